@@ -23,7 +23,8 @@ struct check {
     /* What the host does to the guest meanwhile. Such a check has no native view. */
     bool (*act)(struct action *action, struct error *err);
     bool (*prepare)(struct action *action, struct error *err); /* optional: before the request */
-    bool crowded; /* the host observes with more events than it has counters */
+    bool rehearsed; /* `prepare` has had the request answered: a refusal now is judged, no skip */
+    bool crowded;   /* the host observes with more events than it has counters */
 
     judge *judge;      /* the native and the guest view */
     judge *judge_host; /* the observer's, for requests that are "observed"; NULL takes none */

@@ -135,8 +135,7 @@ static json_t *ask_guest(struct session *session, const struct check *check, con
         json_object_set_new(
             reply, "error",
             json_sprintf("during or after the host's action, %s", get_text(reply, "error")));
-    /* What the guest could do in its control and now cannot is no reason to skip. */
-    if (json_object_get(errand.action.notes, "control") && get_text(reply, "missing")) {
+    if (check && check->rehearsed && get_text(reply, "missing")) {
         json_object_set(reply, "lost", json_object_get(reply, "missing"));
         json_object_del(reply, "missing");
     }

@@ -102,6 +102,7 @@ const struct check host_reset = {
     .purpose = "no counter state survives a reboot, and counting works again",
     .plan = plan,
     .prepare = prepare,
+    .rehearsed = true,
     .act = leave_alone,
     .judge = judge_reset,
     .faults = "offset=100000",
