@@ -13,6 +13,7 @@ include(cmake/arches.cmake)
 include(cmake/compiler.cmake)
 include(cmake/libraries.cmake)
 include(cmake/targets.cmake)
+include(cmake/uncore_tables.cmake)
 
 add_subdirectory(base)
 add_subdirectory(guest)

@@ -19,3 +19,6 @@ add_room(guest SOURCES *.c *.S EXCEPT ${shared} ${foreign} agent/main.c USES gue
 if(ARCH IN_LIST PMUSKEW_AGENT_ARCHES)
   add_static_program(agent OUTPUT "${ARCH_OUTPUT}/agent" SOURCES agent/main.c USES guest)
 endif()
+if(TARGET agent AND ARCH STREQUAL "x86_64")
+  leave_out_uncore_tables(agent)
+endif()

@@ -1,6 +1,6 @@
 #include "guest/perf/pmu.h"
 
-#include <glob.h>
+#include <dirent.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -16,31 +16,40 @@ char *pmu_value(const char *pmu, const char *file)
     return file_value(DEVICES "/%s/%s", perf_device->root, pmu, file);
 }
 
-static json_t *names_matching(const char *pattern)
+/* Not glob(), which would link the whole of glibc's name services into the static agent. */
+static json_t *names_in(const char *folder, int (*wanted)(const struct dirent *))
 {
     json_t *names = json_array();
-    CLEANUP(globfree) glob_t found = {0};
-    glob(pattern, 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++)
-        push_words(names, strrchr(found.gl_pathv[i], '/') + 1, NULL);
+    AUTO_FREE struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, wanted, alphasort);
+    for (int i = 0; i < count; i++) {
+        push_words(names, entries[i]->d_name, NULL);
+        free(entries[i]);
+    }
     return names;
+}
+
+static int is_pmu(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
 }
 
 json_t *pmu_names(void)
 {
-    AUTO_FREE char *pattern = text_format(DEVICES "/*", perf_device->root);
-    return names_matching(pattern);
+    AUTO_FREE char *folder = text_format(DEVICES, perf_device->root);
+    return names_in(folder, is_pmu);
+}
+
+/* NAME.unit and the like describe NAME. */
+static int is_event(const struct dirent *entry)
+{
+    return !strchr(entry->d_name, '.');
 }
 
 json_t *pmu_event_names(const char *pmu)
 {
-    AUTO_FREE char *pattern = text_format(DEVICES "/%s/events/*", perf_device->root, pmu);
-    json_auto_t *files = names_matching(pattern);
-    json_t *names = json_array();
-    JSON_EACH (file, files)
-        if (!strchr(json_string_value(file), '.')) /* NAME.unit and the like describe NAME */
-            json_array_append(names, file);
-    return names;
+    AUTO_FREE char *folder = text_format(DEVICES "/%s/events", perf_device->root, pmu);
+    return names_in(folder, is_event);
 }
 
 bool pmu_has(const char *pmu, const char *file)
