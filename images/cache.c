@@ -206,6 +206,32 @@ char *cache_resolve(const struct cache_entry *entry, const struct fetch_policy *
     return claim_member(entry, folder, err);
 }
 
+char *cache_find(const struct cache_entry *entry)
+{
+    struct error absent;
+    AUTO_FREE char *root = folder_xdg("XDG_CACHE_HOME", ".cache");
+    AUTO_FREE char *folder = text_format("%s/%s", root, entry->key);
+    AUTO_CLOSE int lock = lock_entry(folder, entry->key, &absent);
+    if (lock < 0)
+        return NULL;
+    sweep(folder);
+    return current_generation(folder) && is_intact(folder) ? claim_member(entry, folder, &absent)
+                                                           : NULL;
+}
+
+bool cache_store(const struct cache_entry *entry, struct error *err)
+{
+    AUTO_FREE char *root = folder_xdg("XDG_CACHE_HOME", ".cache");
+    AUTO_FREE char *folder = text_format("%s/%s", root, entry->key);
+    AUTO_CLOSE int lock = folder_make(folder, err) ? lock_entry(folder, entry->key, err) : -1;
+    if (lock < 0)
+        return false;
+    sweep(folder);
+    bool made = make_generation(entry, folder, err);
+    sweep(folder);
+    return made;
+}
+
 json_t *cache_list(void)
 {
     AUTO_FREE char *root = folder_xdg("XDG_CACHE_HOME", ".cache");
