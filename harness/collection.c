@@ -144,13 +144,16 @@ void collection_release(struct collection *collection)
     *collection = (struct collection){0};
 }
 
-json_t *collection_load(const struct member *member, struct error *err)
+json_t *collection_stand_in(const char *why)
 {
-    static const char *const why =
-        "this cell has no record: it never ran, or its shard was not given";
-    if (!member->missing)
-        return record_load(member->path, err);
     return json_pack("{si sb si ss ss s[] s[] s{} s{} s{}}", "format", RECORD_FORMAT, "complete",
                      false, "status", STATUS_BROKEN, "summary", why, "error", why, "checks", "plan",
                      "config", "machines", "readings");
+}
+
+json_t *collection_load(const struct member *member, struct error *err)
+{
+    if (!member->missing)
+        return record_load(member->path, err);
+    return collection_stand_in("this cell has no record: it never ran, or its shard was not given");
 }

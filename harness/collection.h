@@ -29,7 +29,10 @@ struct collection {
 bool collection_open(struct collection *collection, const json_t *operands, struct error *err);
 void collection_release(struct collection *collection);
 
-/* The member's record. A missing one gives a broken run without checks, so it never looks green. */
+/* For a record that cannot be had: a broken run without checks, so that it never looks green. */
+json_t *collection_stand_in(const char *why);
+
+/* The member's record, or a stand-in if it is missing. */
 json_t *collection_load(const struct member *member, struct error *err);
 
 /* The checked cells.json of a matrix folder. */

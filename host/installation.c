@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/progress.h"
 #include "base/text.h"
 #include "images/arch.h"
 
@@ -24,4 +25,20 @@ char *installed_file(const char *folder, const char *name, struct error *err)
     error_set(err, "%s/%s is missing from %s/%s; run ./quickstart build%s, or reinstall", folder,
               name, home, places[0], arch_find(folder) ? " --all-arches" : "");
     return NULL;
+}
+
+const json_t *installed_data(const char *name, const char *consequence)
+{
+    static json_t *loaded;
+    if (!loaded)
+        loaded = json_object();
+    if (!json_object_get(loaded, name)) {
+        struct error err;
+        AUTO_FREE char *path = installed_file("configs", name, &err);
+        json_t *data = path ? load_object(path, &err) : NULL;
+        if (!data)
+            progress("%s: %s", consequence, err.text);
+        json_object_set_new(loaded, name, data ? data : json_object());
+    }
+    return json_object_get(loaded, name);
 }

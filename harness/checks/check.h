@@ -30,7 +30,6 @@ struct check {
     judge *judge_host; /* the observer's, for requests that are "observed"; NULL takes none */
     /* Optional: amends the guest's finding in the light of the native one. */
     void (*compare)(const struct finding *native, struct finding *guest, const json_t *host_facts);
-    int least_trials; /* that must be right, for a fault that shows only sometimes */
 
     const char *faults;   /* that it must notice, as --inject spells them, separated by spaces */
     bool unproven;        /* has run only against a simulated device */

@@ -17,6 +17,3 @@
 json_t *change_add(json_t *changes, const char *kind, bool regression, const char *format, ...)
     PRINTF_LIKE(4);
 bool change_is(const json_t *change, const char *kind);
-
-/* One line for each check and kind, which names all the parts that changed that way. */
-void changes_print(const json_t *changes, FILE *out);

@@ -27,17 +27,12 @@ static const struct gauge {
     {"sched.capacity", "working", "number of working counters", false, NULL, NULL},
 };
 
-static bool has_state(const json_t *view, const char *state)
-{
-    return text_equal(get_text(view, "state"), state);
-}
-
 /* Whether at least two trials were taken and all gave `skew`. A bug that depends on timing is off
  * by another amount each time, and that is no news. */
 static bool repeats(const json_t *record, const struct check *check, const json_t *part,
                     enum view view, int64_t skew)
 {
-    const char *key = view == VIEW_NATIVE ? "native" : "guest";
+    const char *key = tally_agent(view);
     JSON_EACH (reply, json_object_get(part, key)) {
         json_auto_t *alone = json_copy((json_t *)part);
         CLEANUP(finding_release) struct finding finding = {0};
@@ -67,7 +62,7 @@ void movement_annotate(const json_t *record, json_t *check)
     JSON_EACH (part, json_object_get(check, "parts")) {
         for (enum view view = 0; view < VIEW_COUNT; view++) {
             json_t *entry = get_path(part, "views", view_names[view]);
-            bool steady = descriptor && has_state(entry, "wrong") &&
+            bool steady = descriptor && has_state(entry, STATE_WRONG) &&
                           json_object_get(part, "counts") &&
                           repeats(record, descriptor, json_array_get(readings, part_index), view,
                                   get_integer(entry, "skew"));
@@ -85,12 +80,6 @@ struct pair {
     const char *view;
     const json_t *before, *after;
 };
-
-static int64_t sum(int64_t a, int64_t b)
-{
-    int64_t total;
-    return __builtin_add_overflow(a, b, &total) ? INT64_MAX : total;
-}
 
 static void add_movement(const struct pair *pair, const char *what, int64_t before, int64_t after,
                          int64_t noise, bool worse, json_t *changes)
@@ -114,9 +103,10 @@ static void compare_skew(const struct pair *pair, bool waived, json_t *changes)
     if (!get_flag(pair->before, "steady") || !get_flag(pair->after, "steady"))
         return;
     AUTO_FREE char *what = text_format("error in %s", get_text_or(pair->after, "unit", "events"));
-    add_movement(pair, what, before, after,
-                 sum(get_integer(pair->before, "allowance"), get_integer(pair->after, "allowance")),
-                 !waived && magnitude(after) > magnitude(before), changes);
+    add_movement(
+        pair, what, before, after,
+        sum_of(get_integer(pair->before, "allowance"), get_integer(pair->after, "allowance")),
+        !waived && magnitude(after) > magnitude(before), changes);
 }
 
 static int64_t span(const struct gauge *gauge, const json_t *figures)
@@ -141,10 +131,11 @@ static void compare_gauge(const struct gauge *gauge, const struct pair *pair, in
                       ? NOISE_EMULATED
                       : NOISE_ON_SILICON;
     int64_t carried =
-        sum(get_integer(pair->before, "subtracted"), get_integer(pair->after, "subtracted"));
-    int64_t share = scaled(
-        sum(magnitude(before < after ? before : after), carried / SUBTRACTED_SHARE), percent, 100);
-    int64_t noise = gauge->timed ? sum(share, sum(span(gauge, old), span(gauge, new))) : 0;
+        sum_of(get_integer(pair->before, "subtracted"), get_integer(pair->after, "subtracted"));
+    int64_t share =
+        scaled(sum_of(magnitude(before < after ? before : after), carried / SUBTRACTED_SHARE),
+               percent, 100);
+    int64_t noise = gauge->timed ? sum_of(share, sum_of(span(gauge, old), span(gauge, new))) : 0;
     bool worse = get_flag(pair->after, "subject") && gauge->timed == (after > before);
     add_movement(pair, gauge->words, before, after, noise, worse, changes);
 }

@@ -3,21 +3,17 @@
 #include "base/text.h"
 #include "harness/compare/change.h"
 #include "harness/compare/movement.h"
-#include "harness/view.h"
-
-static bool is(const json_t *entry, const char *verdict)
-{
-    return text_equal(get_text(entry, "verdict"), verdict);
-}
+#include "harness/judge/verdict.h"
 
 static bool is_sound(const json_t *entry)
 {
-    return is(entry, "pass") || is(entry, "measured");
+    return has_verdict(entry, VERDICT_PASS) || has_verdict(entry, VERDICT_MEASURED);
 }
 
 static bool is_tested(const json_t *entry)
 {
-    return is_sound(entry) || is(entry, "fail") || is(entry, "inconclusive");
+    return is_sound(entry) || has_verdict(entry, VERDICT_FAIL) ||
+           has_verdict(entry, VERDICT_INCONCLUSIVE);
 }
 
 /* A failure by --require or --require-view is the check's own, and none of its parts'. */
@@ -45,7 +41,7 @@ static void compare_failure(const json_t *before, const json_t *after, json_t *c
     const char *was = get_text_or(before, "symptom", "");
     const char *now = get_text_or(after, "symptom", "");
     AUTO_FREE char *how = NULL;
-    if (!is(before, "fail"))
+    if (!has_verdict(before, VERDICT_FAIL))
         how = text_format("%s", waived ? "waived: " : "");
     else if (!text_equal(was, now))
         how = text_format("was %s, is %s%s: ", was, now, waived ? ", waived" : "");
@@ -76,13 +72,14 @@ static void compare_views(const json_t *before, const json_t *after, json_t *cha
 
 static void compare_tested(const json_t *before, const json_t *after, json_t *changes)
 {
-    if (is(after, "fail"))
+    if (has_verdict(after, VERDICT_FAIL))
         compare_failure(before, after, changes);
-    else if (is(after, "inconclusive") && !is(before, "inconclusive"))
-        change_add(changes, CHANGE_UNDECIDED, !is(before, "fail"), "%s", reason_of(after));
-    else if (is_sound(after) && !is_sound(before))
-        change_add(changes, is(before, "fail") ? CHANGE_FIXED : CHANGE_GAINED, false, "%s",
+    else if (has_verdict(after, VERDICT_INCONCLUSIVE) && !has_verdict(before, VERDICT_INCONCLUSIVE))
+        change_add(changes, CHANGE_UNDECIDED, !has_verdict(before, VERDICT_FAIL), "%s",
                    reason_of(after));
+    else if (is_sound(after) && !is_sound(before))
+        change_add(changes, has_verdict(before, VERDICT_FAIL) ? CHANGE_FIXED : CHANGE_GAINED, false,
+                   "%s", reason_of(after));
 }
 
 static void name_part(json_t *changes, size_t first, const json_t *part)
@@ -141,9 +138,11 @@ json_t *verdicts_compare(const json_t *before, const json_t *after, int cost_noi
 {
     json_t *changes = json_array();
     compare_parts(before, after, cost_noise, changes);
-    if (!is(after, "error")) /* an error ends a check, so it explains the parts that are absent */
+    if (!has_verdict(
+            after,
+            VERDICT_ERROR)) /* an error ends a check, so it explains the parts that are absent */
         find_lost_parts(before, after, changes);
-    else if (!is(before, "error"))
+    else if (!has_verdict(before, VERDICT_ERROR))
         change_add(changes, CHANGE_BROKEN, true, "%s", reason_of(after));
     if (misses_requirement(after) && !misses_requirement(before) && !has_regression(changes))
         change_add(changes, CHANGE_LOST, true, "%s", reason_of(after));

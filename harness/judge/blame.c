@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "images/arch.h"
 
-const char *const verdict_names[] = {"skip", "measured", "pass", "inconclusive", "fail", "error"};
-
 static const char *const speakers[VIEW_COUNT] = {"the native run", "the guest",
                                                  "the host's observer"};
 

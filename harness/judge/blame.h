@@ -1,18 +1,7 @@
 /* From the views' findings to a verdict and a culprit. docs/judging.md has the table. */
 #pragma once
 
-#include "harness/judge/finding.h"
-
-/* In rising order of weight: a check takes the heaviest verdict of its parts. */
-enum verdict {
-    VERDICT_SKIP,
-    VERDICT_MEASURED,
-    VERDICT_PASS,
-    VERDICT_INCONCLUSIVE,
-    VERDICT_FAIL,
-    VERDICT_ERROR
-};
-extern const char *const verdict_names[];
+#include "harness/judge/verdict.h"
 
 struct setting {
     enum view subject; /* whose counters are under test */

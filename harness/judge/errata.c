@@ -2,24 +2,14 @@
 
 #include <string.h>
 
-#include "base/progress.h"
 #include "base/text.h"
 #include "harness/judge/noise.h"
 #include "host/installation.h"
 
 const json_t *errata_known(void)
 {
-    static json_t *file;
-    static bool tried;
-    struct error err;
-    if (!tried) {
-        AUTO_FREE char *path = installed_file("configs", "errata.json", &err);
-        file = path ? load_object(path, &err) : NULL;
-        if (!file)
-            progress("noise is judged by calibration alone: %s", err.text);
-        tried = true;
-    }
-    return json_object_get(file, "errata");
+    return json_object_get(installed_data("errata.json", "noise is judged by calibration alone"),
+                           "errata");
 }
 
 /* x86 writes these numbers in decimal and Arm in hexadecimal. An absent list takes any. */

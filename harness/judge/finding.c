@@ -4,6 +4,14 @@
 
 #include "base/text.h"
 
+const char *const state_names[] = {"untaken",   "missing",  "right", "wrong",
+                                   "undecided", "measured", "broken"};
+
+bool has_state(const json_t *view, enum state state)
+{
+    return text_equal(get_text(view, "state"), state_names[state]);
+}
+
 void finding_release(struct finding *finding)
 {
     json_decref(finding->figures);
@@ -47,26 +55,4 @@ json_t *finding_figures(struct finding *finding)
 void finding_figure(struct finding *finding, const char *name, int64_t value)
 {
     set_integer(finding_figures(finding), name, value);
-}
-
-int64_t difference(int64_t a, int64_t b)
-{
-    return (int64_t)((uint64_t)a - (uint64_t)b);
-}
-
-int64_t magnitude(int64_t value)
-{
-    if (value == INT64_MIN)
-        return INT64_MAX;
-    return value < 0 ? -value : value;
-}
-
-int64_t scaled(int64_t value, int64_t numerator, int64_t denominator)
-{
-    if (!denominator)
-        return 0;
-    __int128 result = (__int128)value * numerator / denominator;
-    if (result > INT64_MAX)
-        return INT64_MAX;
-    return result < INT64_MIN ? INT64_MIN : (int64_t)result;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "harness/judge/arithmetic.h"
 #include "harness/view.h"
 
 /* One reply to one request. */
@@ -27,6 +28,10 @@ enum state {
     STATE_MEASURED, /* a figure with no right value */
     STATE_BROKEN,
 };
+extern const char *const state_names[];
+
+/* `view` is one of the "views" of a judged part. */
+bool has_state(const json_t *view, enum state state);
 
 #define BLAME_VIRTUALIZATION "virtualization"
 #define BLAME_PLATFORM "platform"
@@ -58,8 +63,3 @@ void finding_wrong(struct finding *finding, const char *symptom, const char *for
 void finding_append(struct finding *finding, const char *format, ...) PRINTF_LIKE(2);
 void finding_figure(struct finding *finding, const char *name, int64_t value);
 json_t *finding_figures(struct finding *finding);
-
-/* Arithmetic on readings wraps or saturates: a lying guest must not cause undefined behaviour. */
-int64_t difference(int64_t a, int64_t b);
-int64_t magnitude(int64_t value);
-int64_t scaled(int64_t value, int64_t numerator, int64_t denominator); /* 0 if that is 0 */

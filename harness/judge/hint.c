@@ -2,23 +2,12 @@
 
 #include <string.h>
 
-#include "base/progress.h"
 #include "base/text.h"
 #include "host/installation.h"
 
 const json_t *known_bugs(void)
 {
-    static json_t *file;
-    static bool tried;
-    struct error err;
-    if (!tried) {
-        AUTO_FREE char *path = installed_file("configs", "known-bugs.json", &err);
-        file = path ? load_object(path, &err) : NULL;
-        if (!file)
-            progress("failures get no hints: %s", err.text);
-        tried = true;
-    }
-    return json_object_get(file, "bugs");
+    return json_object_get(installed_data("known-bugs.json", "failures get no hints"), "bugs");
 }
 
 static uint64_t version_number(const char *text)

@@ -7,15 +7,10 @@
 #include "harness/judge/verdict.h"
 #include "harness/judge/waiver.h"
 
-static bool has_verdict(const json_t *entry, const char *verdict)
-{
-    return text_equal(get_text(entry, "verdict"), verdict);
-}
-
 static void fail_requirement(json_t *check, const char *what, const char *why)
 {
     json_object_set_new(check, "reason", json_sprintf("%s: %s", what, why));
-    set_text(check, "verdict", "fail");
+    set_text(check, "verdict", verdict_names[VERDICT_FAIL]);
     set_text(check, "blame", BLAME_UNKNOWN);
     set_text(check, "symptom", "required");
     json_object_del(check, "waived");
@@ -26,7 +21,7 @@ static void require_views(const json_t *config, json_t *check)
     JSON_EACH (part, json_object_get(check, "parts")) {
         JSON_EACH (name, json_object_get(config, "require-view")) {
             const json_t *view = get_path(part, "views", json_string_value(name));
-            if (has_verdict(part, "skip") || !text_equal(get_text(view, "state"), "missing"))
+            if (has_verdict(part, VERDICT_SKIP) || !has_state(view, STATE_MISSING))
                 continue;
             AUTO_FREE char *what =
                 text_format("the %s view is required, and missing", json_string_value(name));
@@ -38,9 +33,10 @@ static void require_views(const json_t *config, json_t *check)
 
 static void apply_requirements(const json_t *config, json_t *check)
 {
-    bool already_counts =
-        has_verdict(check, "error") || (has_verdict(check, "fail") && !get_text(check, "waived"));
-    if (has_verdict(check, "skip") && config_matches(config, "require", get_text(check, "name")))
+    bool already_counts = has_verdict(check, VERDICT_ERROR) ||
+                          (has_verdict(check, VERDICT_FAIL) && !get_text(check, "waived"));
+    if (has_verdict(check, VERDICT_SKIP) &&
+        config_matches(config, "require", get_text(check, "name")))
         fail_requirement(check, "this check is required, and skipped", get_text(check, "reason"));
     else if (!already_counts)
         require_views(config, check);
@@ -49,8 +45,8 @@ static void apply_requirements(const json_t *config, json_t *check)
 /* A waived part must not hide another part's trouble. */
 static void lead_with_unwaived(json_t *check)
 {
-    static const char *const troubles[] = {"fail", "inconclusive"};
-    for (size_t i = 0; i < LENGTH(troubles) && has_verdict(check, "fail"); i++) {
+    static const enum verdict troubles[] = {VERDICT_FAIL, VERDICT_INCONCLUSIVE};
+    for (size_t i = 0; i < LENGTH(troubles) && has_verdict(check, VERDICT_FAIL); i++) {
         JSON_EACH (part, json_object_get(check, "parts")) {
             if (has_verdict(part, troubles[i]) && !get_text(part, "waived")) {
                 verdict_adopt(check, part);
@@ -74,7 +70,7 @@ static void add_again(const json_t *config, json_t *check)
     set_text(check, "again", line);
 }
 
-static size_t count_verdict(const json_t *checks, const char *verdict, bool waived)
+static size_t count_verdict(const json_t *checks, enum verdict verdict, bool waived)
 {
     size_t count = 0;
     JSON_EACH (check, checks)
@@ -87,9 +83,9 @@ static bool measured_subject(const json_t *record)
     const char *subject = view_names[config_subject(json_object_get(record, "config"))];
     JSON_EACH (check, json_object_get(record, "checks")) {
         JSON_EACH (part, json_object_get(check, "parts")) {
-            const char *state = get_text(get_path(part, "views", subject), "state");
-            if (text_equal(state, "right") || text_equal(state, "wrong") ||
-                text_equal(state, "measured"))
+            const json_t *view = get_path(part, "views", subject);
+            if (has_state(view, STATE_RIGHT) || has_state(view, STATE_WRONG) ||
+                has_state(view, STATE_MEASURED))
                 return true;
         }
     }
@@ -99,11 +95,11 @@ static bool measured_subject(const json_t *record)
 static enum status status_of(const json_t *record)
 {
     const json_t *checks = json_object_get(record, "checks");
-    if (!get_flag(record, "complete") || count_verdict(checks, "error", false))
+    if (!get_flag(record, "complete") || count_verdict(checks, VERDICT_ERROR, false))
         return STATUS_BROKEN;
-    if (count_verdict(checks, "fail", false))
+    if (count_verdict(checks, VERDICT_FAIL, false))
         return STATUS_FAILED;
-    if (count_verdict(checks, "inconclusive", false))
+    if (count_verdict(checks, VERDICT_INCONCLUSIVE, false))
         return STATUS_INCONCLUSIVE;
     return measured_subject(record) ? STATUS_PASSED : STATUS_NOTHING_MEASURED;
 }
@@ -111,12 +107,14 @@ static enum status status_of(const json_t *record)
 static void summarize(json_t *record, enum status status)
 {
     static const struct {
-        const char *verdict, *label;
+        enum verdict verdict;
+        const char *label;
         bool waived;
-    } kinds[] = {{"pass", "passed", false},       {"fail", "failed", false},
-                 {"fail", "waived", true},        {"inconclusive", "inconclusive", false},
-                 {"measured", "measured", false}, {"skip", "skipped", false},
-                 {"error", "broken", false}};
+    } kinds[] = {
+        {VERDICT_PASS, "passed", false},       {VERDICT_FAIL, "failed", false},
+        {VERDICT_FAIL, "waived", true},        {VERDICT_INCONCLUSIVE, "inconclusive", false},
+        {VERDICT_MEASURED, "measured", false}, {VERDICT_SKIP, "skipped", false},
+        {VERDICT_ERROR, "broken", false}};
     const json_t *checks = json_object_get(record, "checks");
     char tally[256] = "";
     for (size_t i = 0; i < LENGTH(kinds); i++) {
@@ -151,9 +149,9 @@ enum status outcome_judge(json_t *record)
     JSON_EACH (check, checks) {
         lead_with_unwaived(check);
         apply_requirements(config, check);
-        if (has_verdict(check, "fail") && !get_text(config, "inject"))
+        if (has_verdict(check, VERDICT_FAIL) && !get_text(config, "inject"))
             hint_add(known_bugs(), record, check);
-        if ((has_verdict(check, "fail") || has_verdict(check, "inconclusive")) &&
+        if ((has_verdict(check, VERDICT_FAIL) || has_verdict(check, VERDICT_INCONCLUSIVE)) &&
             !get_text(config, "program"))
             add_again(config, check);
     }

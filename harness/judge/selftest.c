@@ -25,27 +25,25 @@ static json_t *judge_entry(const json_t *record, const json_t *entry)
     json_auto_t *check = verdict_of_check(record, name, entry);
     JSON_EACH (part, json_object_get(check, "parts")) {
         const json_t *seen = get_path(part, "views", view_names[view]);
-        if (text_equal(get_text(part, "verdict"), "fail") &&
-            text_equal(get_text(seen, "state"), "wrong"))
+        if (has_verdict(part, VERDICT_FAIL) && has_state(seen, STATE_WRONG))
             return row(name, fault, "noticed", get_text(seen, "detail"));
     }
-    return row(name, fault, text_equal(get_text(check, "verdict"), "error") ? "error" : "missed",
+    return row(name, fault, has_verdict(check, VERDICT_ERROR) ? "error" : "missed",
                get_text(check, "reason"));
 }
 
 static void add_rows(const json_t *record, const json_t *check, json_t *rows)
 {
     const char *name = get_text(check, "name");
-    const char *verdict = get_text(check, "verdict");
     size_t before = json_array_size(rows);
     JSON_EACH (entry, json_object_get(record, "faulted"))
         if (text_equal(get_text(entry, "check"), name))
             json_array_append_new(rows, judge_entry(record, entry));
-    if (text_equal(verdict, "error"))
+    if (has_verdict(check, VERDICT_ERROR))
         json_array_append_new(rows, row(name, NULL, "error", get_text(check, "reason")));
     else if (json_array_size(rows) > before)
         return;
-    else if (text_equal(verdict, "skip"))
+    else if (has_verdict(check, VERDICT_SKIP))
         json_array_append_new(rows, row(name, NULL, "skipped", get_text(check, "reason")));
     else
         json_array_append_new(rows, row(name, NULL, "missed", "no fault was tried on this check"));

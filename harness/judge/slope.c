@@ -50,6 +50,13 @@ static bool ran_throughout(const json_t *sample, size_t index)
            (running && running == get_integer_at(sample, "enabled_ns", index));
 }
 
+int64_t slope_expected(const json_t *reply, const char *unit, const json_t *small,
+                       const json_t *large)
+{
+    int64_t turns = difference(get_integer(large, "turns"), get_integer(small, "turns"));
+    return scaled(turns, json_integer_value(get_path(reply, "per_turn", unit)), 1);
+}
+
 void judge_between(const struct trial *trial, const json_t *small, const json_t *large,
                    size_t index, struct finding *finding)
 {
@@ -61,12 +68,9 @@ void judge_between(const struct trial *trial, const json_t *small, const json_t 
                    "throughout: stop the other users of the PMU");
         return;
     }
-    int64_t turns = difference(get_integer(large, "turns"), get_integer(small, "turns"));
-    int64_t expected =
-        scaled(turns, json_integer_value(get_path(trial->reply, "per_turn", unit)), 1);
     int64_t counted = difference(sample_count(large, trial->view, index),
                                  sample_count(small, trial->view, index));
-    judge_count(finding, expected, counted,
+    judge_count(finding, slope_expected(trial->reply, unit, small, large), counted,
                 noise_allowance(trial, small) + noise_allowance(trial, large), unit);
 }
 

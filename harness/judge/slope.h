@@ -8,6 +8,10 @@
  * `unit` names the formula: instructions, branches or conditional_branches. */
 json_t *slope_request(const char *event, const char *unit, const char *workload, int64_t size);
 
+/* What the reply's formula gives for the work between two of its samples. */
+int64_t slope_expected(const json_t *reply, const char *unit, const json_t *small,
+                       const json_t *large);
+
 /* Sets the state, the symptom, the counts and the text. */
 void judge_count(struct finding *finding, int64_t expected, int64_t counted, int64_t allowance,
                  const char *unit);

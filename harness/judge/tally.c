@@ -19,7 +19,7 @@ const char *tally_calibrated_event(const json_t *request)
     return first ? json_string_value(first) : get_text(request, "event");
 }
 
-static const char *agent_of(enum view view)
+const char *tally_agent(enum view view)
 {
     return view == VIEW_NATIVE ? "native" : "guest";
 }
@@ -113,15 +113,13 @@ static void votes_release(struct votes *votes)
 }
 
 /* Returns the finding that settles the view, or NULL. */
-static struct finding *vote(struct votes *votes, struct finding *next, const struct check *check)
+static struct finding *vote(struct votes *votes, struct finding *next)
 {
     votes->trials++;
     if (next->state == STATE_RIGHT) {
         replace(&votes->right, next);
         int lead = ++votes->rights - votes->wrongs;
-        bool settled = lead >= (votes->wrongs ? LEAD_RIGHT : votes->lead_unopposed) &&
-                       votes->rights >= check->least_trials;
-        return settled ? &votes->right : NULL;
+        return lead >= (votes->wrongs ? LEAD_RIGHT : votes->lead_unopposed) ? &votes->right : NULL;
     }
     if (next->state == STATE_WRONG) {
         replace(&votes->wrong, next);
@@ -162,12 +160,12 @@ void tally_view(const json_t *record, const struct check *check, const json_t *p
                           .lead_wrong = is_exact_machine(record, &trial) ? LEAD_WRONG_EXACT
                                                                          : LEAD_WRONG_NOISY};
     struct finding *settled = NULL;
-    JSON_EACH (reply, json_object_get(part, agent_of(view))) {
+    JSON_EACH (reply, json_object_get(part, tally_agent(view))) {
         CLEANUP(finding_release)
         struct finding next = {.state = STATE_BROKEN, .text = "was not judged"};
         trial.reply = reply;
         judge_trial(check, &trial, &next);
-        if ((settled = vote(&votes, &next, check)))
+        if ((settled = vote(&votes, &next)))
             break;
     }
     if (!votes.trials) {
@@ -200,7 +198,7 @@ static bool is_undecided(const json_t *record, const struct check *check, const 
 bool tally_wants_trial(const json_t *record, const struct check *check, const json_t *part,
                        enum view view)
 {
-    const json_t *replies = json_object_get(part, agent_of(view));
+    const json_t *replies = json_object_get(part, tally_agent(view));
     if (get_text(last_item(replies), "error") || json_array_size(replies) >= TRIALS_MAX)
         return false;
     return is_undecided(record, check, part, view) ||

@@ -17,3 +17,6 @@ bool tally_wants_trial(const json_t *record, const struct check *check, const js
 
 /* The event by whose calibration a request is judged, or NULL. */
 const char *tally_calibrated_event(const json_t *request);
+
+/* The key under which a part keeps the replies that hold this view's readings. */
+const char *tally_agent(enum view view);

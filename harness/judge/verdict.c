@@ -5,8 +5,12 @@
 #include "harness/judge/blame.h"
 #include "harness/judge/tally.h"
 
-static const char *const state_names[] = {"untaken",   "missing",  "right", "wrong",
-                                          "undecided", "measured", "broken"};
+const char *const verdict_names[] = {"skip", "measured", "pass", "inconclusive", "fail", "error"};
+
+bool has_verdict(const json_t *entry, enum verdict verdict)
+{
+    return text_equal(get_text(entry, "verdict"), verdict_names[verdict]);
+}
 
 static const char *encoding_of(const json_t *part, const char *view)
 {
@@ -70,9 +74,8 @@ static json_t *describe_part(const struct finding *findings, const struct ruling
         json_object_set_new(entry, "counts", describe_counts(findings, deciding));
     if (deciding->unit)
         json_object_set_new(entry, "resolution",
-                            json_pack("{sI ss}", "skew",
-                                      (json_int_t)difference(deciding->allowance, -1), "unit",
-                                      deciding->unit));
+                            json_pack("{sI ss}", "skew", (json_int_t)sum_of(deciding->allowance, 1),
+                                      "unit", deciding->unit));
     for (enum view view = 0; view < VIEW_COUNT; view++)
         if (findings[view].state != STATE_UNTAKEN)
             json_object_set_new(ensure_object(entry, "views"), view_names[view],

@@ -3,6 +3,20 @@
 
 #include "harness/checks/check.h"
 
+/* In rising order of weight: a check takes the heaviest verdict of its parts. */
+enum verdict {
+    VERDICT_SKIP,
+    VERDICT_MEASURED,
+    VERDICT_PASS,
+    VERDICT_INCONCLUSIVE,
+    VERDICT_FAIL,
+    VERDICT_ERROR
+};
+extern const char *const verdict_names[];
+
+/* `entry` is one of a record's checks or parts. */
+bool has_verdict(const json_t *entry, enum verdict verdict);
+
 /* An entry for the record's "checks", before any policy. `readings` is {"parts": [...]} or
  * {"skip": WHY}; NULL means that the run never got to the check. */
 json_t *verdict_of_check(const json_t *record, const char *name, const json_t *readings);

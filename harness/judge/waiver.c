@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
-#include "harness/checks/check.h"
+#include "harness/judge/verdict.h"
 
 bool waiver_validate(const json_t *waiver, struct error *err)
 {
@@ -30,11 +30,6 @@ static bool fits(const json_t *waiver, const char *key, const char *value)
     return !glob || (value && fnmatch(glob, value, 0) == 0);
 }
 
-static bool has_verdict(const json_t *entry, const char *verdict)
-{
-    return text_equal(get_text(entry, "verdict"), verdict);
-}
-
 /* Returns whether it has gone stale. */
 static bool apply(const json_t *waiver, json_t *checks)
 {
@@ -46,8 +41,8 @@ static bool apply(const json_t *waiver, json_t *checks)
         JSON_EACH (part, json_object_get(check, "parts")) {
             if (!fits(waiver, "part", get_text(part, "name")))
                 continue;
-            tested = tested || has_verdict(part, "pass") || has_verdict(part, "fail");
-            if (has_verdict(part, "fail") && fits(waiver, "blame", get_text(part, "blame")) &&
+            tested = tested || has_verdict(part, VERDICT_PASS) || has_verdict(part, VERDICT_FAIL);
+            if (has_verdict(part, VERDICT_FAIL) && fits(waiver, "blame", get_text(part, "blame")) &&
                 fits(waiver, "symptom", get_text(part, "symptom"))) {
                 set_text(part, "waived", get_text(waiver, "reason"));
                 used = true;
@@ -61,9 +56,9 @@ static const char *waived_as_a_whole(const json_t *check)
 {
     const char *reason = NULL;
     JSON_EACH (part, json_object_get(check, "parts")) {
-        if (has_verdict(part, "inconclusive"))
+        if (has_verdict(part, VERDICT_INCONCLUSIVE))
             return NULL;
-        if (has_verdict(part, "fail") && !(reason = get_text(part, "waived")))
+        if (has_verdict(part, VERDICT_FAIL) && !(reason = get_text(part, "waived")))
             return NULL;
     }
     return reason;
@@ -76,7 +71,7 @@ json_t *waivers_apply(const json_t *waivers, json_t *checks)
         if (apply(waiver, checks))
             json_array_append(stale, waiver);
     JSON_EACH (check, checks)
-        if (has_verdict(check, "fail"))
+        if (has_verdict(check, VERDICT_FAIL))
             set_text(check, "waived", waived_as_a_whole(check));
     return stale;
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "harness/compare/change.h"
+#include "harness/report/changes.h"
 #include "harness/status.h"
 
 static const struct {

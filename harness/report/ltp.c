@@ -43,7 +43,6 @@ bool report_ltp(struct report *report, struct error *err)
             json_array_append_new(ensure_array(file, "results"),
                                   describe_case(entry, group, title));
     }
-    json_dumpf(file, report->out, JSON_INDENT(1));
-    fputc('\n', report->out);
+    report_json(file, report->out);
     return true;
 }

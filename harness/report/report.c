@@ -6,7 +6,6 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "harness/report/text.h"
-#include "harness/status.h"
 
 json_t *report_load(struct report *report, size_t index)
 {
@@ -17,8 +16,7 @@ json_t *report_load(struct report *report, size_t index)
     if (!report->trouble.text[0])
         report->trouble = err;
     AUTO_FREE char *why = text_printable(err.text);
-    return json_pack("{sb si ss ss}", "complete", false, "status", STATUS_BROKEN, "summary", why,
-                     "error", why);
+    return collection_stand_in(why);
 }
 
 char *report_title(const struct report *report, size_t index)
@@ -40,6 +38,12 @@ bool report_texts(struct report *report, struct error *err)
         report_text(record, report->out);
     }
     return true;
+}
+
+void report_json(const json_t *value, FILE *out)
+{
+    json_dumpf(value, out, JSON_INDENT(1));
+    fputc('\n', out);
 }
 
 static bool write_page(const char *operand, const char *page, struct error *err)

@@ -24,6 +24,9 @@ bool report_ltp(struct report *report, struct error *err);
 bool report_tap(struct report *report, struct error *err);
 bool report_html(struct report *report, struct error *err);
 
+/* Indented, and with a last newline. */
+void report_json(const json_t *value, FILE *out);
+
 /* Writes report.html beside a run.json, or into a results or matrix folder. The records are what
  * counts, so a failure is only told. */
 void report_leave_page(const char *path);

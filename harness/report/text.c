@@ -3,12 +3,11 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
+#include "harness/judge/finding.h"
 #include "harness/report/stat.h"
 #include "harness/report/tools.h"
 #include "harness/status.h"
-#include "harness/view.h"
 
 #define INDENT "      "
 
@@ -97,7 +96,7 @@ static void print_missing_views(const json_t *record, const json_t *check, FILE 
         return;
     for (enum view view = 0; view < VIEW_COUNT; view++) {
         const json_t *entry = get_path(part, "views", view_names[view]);
-        if (text_equal(get_text(entry, "state"), "missing"))
+        if (has_state(entry, STATE_MISSING))
             fprintf(out, INDENT "no %s view: %s\n", view_names[view],
                     get_text_or(entry, "detail", ""));
     }

@@ -1,7 +1,7 @@
 #include "harness/report/tools.h"
 
-#include "base/json.h"
 #include "base/text.h"
+#include "harness/judge/verdict.h"
 
 enum { NEEDS_MAX = 4 };
 
@@ -63,10 +63,9 @@ static char *outlook(const json_t *record, const struct tool *tool)
     for (size_t i = 0; i < NEEDS_MAX && tool->needs[i]; i++) {
         const char *name = tool->needs[i];
         const json_t *check = check_named(record, name);
-        if (text_equal(get_text(check, "verdict"), "fail") &&
-            !text_equal(get_text(check, "symptom"), "required"))
+        if (has_verdict(check, VERDICT_FAIL) && !text_equal(get_text(check, "symptom"), "required"))
             return text_format("cannot be trusted here: %s failed", name);
-        if (!text_equal(get_text(check, "verdict"), "pass"))
+        if (!has_verdict(check, VERDICT_PASS))
             open = open ? open : name;
         else if (text_equal(name, tool->exact) && !is_exact(check))
             return text_format("will not work: it needs exact counts, and %s was only close", name);

@@ -1,17 +1,12 @@
 #include "base/text.h"
 #include "harness/collection.h"
-#include "harness/compare/change.h"
 #include "harness/compare/machines.h"
 #include "harness/compare/metal.h"
 #include "harness/compare/timeline.h"
+#include "harness/report/changes.h"
+#include "harness/report/report.h"
 #include "harness/report/text.h"
 #include "harness/verbs/verb.h"
-
-static void print_json(const json_t *value)
-{
-    json_dumpf(value, stdout, JSON_INDENT(1));
-    putchar('\n');
-}
 
 static int give_blame(const json_t *metal, const json_t *guest, bool json, struct error *err)
 {
@@ -23,7 +18,7 @@ static int give_blame(const json_t *metal, const json_t *guest, bool json, struc
     json_t *changes = ensure_array(record, "changes");
     machines_compare(before, after, changes);
     if (json) {
-        print_json(record);
+        report_json(record, stdout);
     } else {
         puts("== bare metal -> the guest");
         changes_print(changes, stdout);
@@ -134,7 +129,7 @@ static int compare(const json_t *values, const json_t *operands, struct error *e
     json_auto_t *result = json_pack("{si sO sO}", "status", status, "regressions", names, "changes",
                                     timeline.changes);
     if (get_flag(values, "json"))
-        print_json(result);
+        report_json(result, stdout);
     else
         print_text(timeline.changes, names);
     return status;

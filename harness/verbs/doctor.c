@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "harness/config/config.h"
+#include "harness/report/report.h"
 #include "harness/verbs/verb.h"
 #include "host/diagnosis.h"
 #include "host/guest_outlook.h"
@@ -52,8 +53,7 @@ static int doctor(const json_t *values, const json_t *operands, struct error *er
     if (get_flag(values, "json")) {
         json_auto_t *all =
             json_pack("{sb sO sO}", "usable", !broken, "chain", chain, "facts", facts);
-        json_dumpf(all, stdout, JSON_INDENT(1));
-        putchar('\n');
+        report_json(all, stdout);
     } else {
         print_chain(chain, broken, guest);
     }

@@ -1,5 +1,6 @@
 #include "harness/judge/outcome.h"
 #include "harness/record.h"
+#include "harness/report/report.h"
 #include "harness/report/text.h"
 #include "harness/verbs/verb.h"
 
@@ -9,12 +10,10 @@ static int judge_again(const json_t *values, const json_t *operands, struct erro
     if (!record)
         return STATUS_BROKEN;
     enum status status = outcome_judge(record);
-    if (get_flag(values, "json")) {
-        json_dumpf(record, stdout, JSON_INDENT(1));
-        putchar('\n');
-    } else {
+    if (get_flag(values, "json"))
+        report_json(record, stdout);
+    else
         report_text(record, stdout);
-    }
     return (int)status;
 }
 

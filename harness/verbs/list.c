@@ -1,4 +1,5 @@
 #include "harness/checks/check.h"
+#include "harness/report/report.h"
 #include "harness/verbs/verb.h"
 
 static json_t *describe(const struct check *check)
@@ -41,8 +42,7 @@ static int list(const json_t *values, const json_t *operands, struct error *err)
     for (const struct check *const *check = all_checks; *check; check++)
         json_array_append_new(entries, describe(*check));
     if (get_flag(values, "json")) {
-        json_dumpf(entries, stdout, JSON_INDENT(1));
-        putchar('\n');
+        report_json(entries, stdout);
     } else {
         JSON_EACH (entry, entries)
             print_entry(entry);

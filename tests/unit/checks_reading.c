@@ -3,23 +3,12 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 #include <cmocka.h>
 
 #include "base/text.h"
 #include "harness/checks/check.h"
-
-/* JSON is written here with single quotes. */
-static json_t *parse(const char *text)
-{
-    AUTO_FREE char *copy = text_format("%s", text);
-    for (char *quote = copy; (quote = strchr(quote, '\''));)
-        *quote = '"';
-    json_t *value = json_loads(copy, 0, NULL);
-    assert_non_null(value);
-    return value;
-}
+#include "tests/support/literal.h"
 
 struct subject {
     const char *check, *request;
@@ -37,13 +26,13 @@ struct example {
 static void judge_changed(const struct subject *subject, const struct example *example,
                           struct finding *finding)
 {
-    json_auto_t *request = parse(subject->request);
-    json_auto_t *change = parse(example->change);
-    json_auto_t *readings = parse(subject->sound);
+    json_auto_t *request = json_literal("%s", subject->request);
+    json_auto_t *change = json_literal("%s", example->change);
+    json_auto_t *readings = json_literal("%s", subject->sound);
     json_object_update_recursive(readings, change);
     json_auto_t *reply = subject->small
                              ? json_pack("{s{si} s[oO]}", "per_turn", "instructions", 1000,
-                                         "samples", parse(subject->small), readings)
+                                         "samples", json_literal("%s", subject->small), readings)
                              : json_incref(readings);
     struct trial trial = {.view = VIEW_GUEST,
                           .request = request,
@@ -226,8 +215,7 @@ static void expect_comparison(const struct subject *subject, const char *native_
     judge_changed(subject, &(struct example){.change = "{}"}, &guest);
     check_find(subject->check)->compare(&native, &guest, NULL);
     assert_int_equal(guest.state, STATE_MEASURED);
-    if (!strstr(guest.text, text))
-        fail_msg("%s", guest.text);
+    assert_text_has(guest.text, text);
 }
 
 static void figures_stand_beside_the_native_ones(void **state)

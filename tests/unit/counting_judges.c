@@ -6,25 +6,14 @@
 #include <cmocka.h>
 
 #include "base/text.h"
+#include "tests/support/literal.h"
 #include "tests/support/one_part.h"
 
 enum { EXACT, NOISY }; /* as a value of k */
 
-/* JSON with ' for ". */
-static json_t *parse(const char *text)
-{
-    AUTO_FREE char *copy = text_format("%s", text);
-    for (char *at = copy; *at; at++)
-        if (*at == '\'')
-            *at = '"';
-    json_t *value = json_loads(copy, 0, NULL);
-    assert_non_null(value);
-    return value;
-}
-
 static json_t *judged(const char *check, const char *part, int noise, json_t *native, json_t *guest)
 {
-    json_auto_t *config = parse("{'event': ['UOPS_RETIRED']}");
+    json_auto_t *config = json_literal("{'event': ['UOPS_RETIRED']}");
     json_auto_t *request = part_request(check, part, config);
     json_t *entry = part_verdict(check, request, native, guest, noise);
     json_decref(native);
@@ -41,9 +30,8 @@ static void expect(json_t *entry, const char *verdict, const char *blame, const 
 /* A reply with an empty sample, and then one with these fields. */
 static json_t *grown(int per_turn, const char *fields)
 {
-    AUTO_FREE char *text =
-        text_format("{'per_turn': {'instructions': %d}, 'samples': [{}, {%s}]}", per_turn, fields);
-    return parse(text);
+    return json_literal("{'per_turn': {'instructions': %d}, 'samples': [{}, {%s}]}", per_turn,
+                        fields);
 }
 
 /* Vince Weaver's five copies on an Intel CPU, as he reported them, with the fifth's count given. */
@@ -54,7 +42,7 @@ static json_t *weaver(int fifth)
                     "'values': [227010687, 227010687, 227010687, 227010687, %d]",
                     fifth);
     json_t *reply = grown(1, fields);
-    json_object_set_new(reply, "counters", parse("[null, null, null, null, 'fixed 0']"));
+    json_object_set_new(reply, "counters", json_literal("[null, null, null, null, 'fixed 0']"));
     return reply;
 }
 
@@ -116,7 +104,7 @@ static void the_levels_must_add_up(void **state)
 static json_t *disturbed(int per_interrupt, int per_fault, int per_turn, int storm)
 {
     const int runs[][3] = {{100, 1, 0}, {1000, storm, 0}, {1000, 12, 1000}, {1000, 10, 0}};
-    json_t *reply = parse("{'per_turn': {'instructions': 10000}, 'samples': []}");
+    json_t *reply = json_literal("{'per_turn': {'instructions': 10000}, 'samples': []}");
     for (size_t i = 0; i < LENGTH(runs); i++) {
         int count =
             runs[i][0] * (10000 + per_turn) + runs[i][1] * per_interrupt + runs[i][2] * per_fault;
@@ -164,8 +152,8 @@ static void a_trap_counts_once(void **state)
 static json_t *judged_survey(const char *part, const char *guest)
 {
     return judged("count.events", part, EXACT,
-                  parse("{'counts': {'cache-misses': 7, 'LLC-loads': 9, 'node-loads': 0}}"),
-                  parse(guest));
+                  json_literal("{'counts': {'cache-misses': 7, 'LLC-loads': 9, 'node-loads': 0}}"),
+                  json_literal("%s", guest));
 }
 
 static void an_event_counts_or_refuses(void **state)
@@ -179,8 +167,9 @@ static void an_event_counts_or_refuses(void **state)
            NULL, "got no counter: LLC-loads");
     expect(judged_survey("caches", "{'missing': 'none opens'}"), "skip", NULL,
            "it lacks cache-misses, LLC-loads");
-    expect(judged("count.events", "UOPS_RETIRED", EXACT, parse("{'counts': {'UOPS_RETIRED': 4}}"),
-                  parse("{'counts': {'UOPS_RETIRED': 0}}")),
+    expect(judged("count.events", "UOPS_RETIRED", EXACT,
+                  json_literal("{'counts': {'UOPS_RETIRED': 4}}"),
+                  json_literal("{'counts': {'UOPS_RETIRED': 0}}")),
            "fail", "virtualization", "from UOPS_RETIRED");
 }
 
@@ -203,7 +192,8 @@ static void nonsense_never_passes(void **state)
     for (size_t i = 0; i < LENGTH(parts); i++) {
         for (size_t j = 0; j < LENGTH(replies); j++) {
             json_auto_t *entry =
-                judged(parts[i][0], parts[i][1], EXACT, parse(replies[j]), parse(replies[j]));
+                judged(parts[i][0], parts[i][1], EXACT, json_literal("%s", replies[j]),
+                       json_literal("%s", replies[j]));
             assert_string_not_equal(get_text(entry, "verdict"), "pass");
         }
     }

@@ -84,14 +84,6 @@ static void a_split_vote_stays_undecided(void **state)
     assert_text_has(finding.text, "of 12 trials, 6 were right and 6 wrong");
 }
 
-static void a_check_may_ask_for_more_right_trials(void **state)
-{
-    (void)state;
-    const struct check wary = {.judge = judge_letter, .least_trials = 3};
-    assert_int_equal(tally(&wary, EXACT, VIEW_GUEST, "rr").state, STATE_UNDECIDED);
-    assert_int_equal(tally(&wary, EXACT, VIEW_GUEST, "rrr").state, STATE_RIGHT);
-}
-
 static void losing_a_view_does_not_erase_a_wrong_trial(void **state)
 {
     (void)state;
@@ -123,7 +115,6 @@ int main(void)
         cmocka_unit_test(a_noisy_machine_needs_more_wrong_trials),
         cmocka_unit_test(an_outlier_is_outvoted_and_reported),
         cmocka_unit_test(a_split_vote_stays_undecided),
-        cmocka_unit_test(a_check_may_ask_for_more_right_trials),
         cmocka_unit_test(losing_a_view_does_not_erase_a_wrong_trial),
         cmocka_unit_test(nothing_judged_is_broken),
         cmocka_unit_test(the_host_view_is_taken_only_with_a_judge),

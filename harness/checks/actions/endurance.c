@@ -1,14 +1,12 @@
 #include "harness/checks/actions/endurance.h"
 
 #include "base/text.h"
+#include "harness/checks/silicon.h"
 #include "harness/judge/noise.h"
 #include "harness/judge/slope.h"
 
 /* Some twenty samples in a window, at a rate that no kernel throttles. */
 enum { SAMPLE_PERIOD = 1000000 };
-/* The largest skid that rr allows for on any CPU, in events. A sample that skids into the system
- * call at the end of a turn is dropped, as kernel work. */
-enum { WORST_SKID = 10000 };
 
 /* No noise comes near a hundredth of a count, so such an error is not worth another migration. */
 enum { BEYOND_NOISE = 100 };
@@ -42,6 +40,11 @@ const json_t *endurance_window(const struct trial *trial, size_t window)
     return json_array_get(json_object_get(trial->reply, "samples"), window);
 }
 
+size_t endurance_counters(const struct trial *trial)
+{
+    return json_array_size(json_object_get(endurance_window(trial, WINDOW_BASELINE), "values"));
+}
+
 /* Each turn ends in a system call, which enters and leaves the kernel as a fault does. */
 int64_t endurance_allowance(const struct trial *trial, size_t window)
 {
@@ -71,9 +74,9 @@ static void judge_sampled(const struct trial *trial, size_t window, size_t count
     const json_t *ring = json_object_get(sample, "ring");
     int64_t period = get_integer(trial->request, "period");
     int64_t due = scaled(sample_count(sample, trial->view, counter), 1, period);
-    int64_t got =
-        difference(get_integer(ring, "samples"), difference(0, get_integer(ring, "lost")));
-    /* A window cuts into a period at either end. */
+    int64_t got = sum_of(get_integer(ring, "samples"), get_integer(ring, "lost"));
+    /* A window cuts into a period at either end. A sample that skids into the system call at the
+     * end of a turn is dropped, as kernel work. */
     int64_t skew = difference(got, due);
     int64_t allowance =
         1 + (skew < 0 ? magnitude(scaled(get_integer(sample, "turns"), WORST_SKID, period)) : 0);
@@ -147,12 +150,10 @@ void judge_endurance(const struct trial *trial, struct finding *finding)
         judge_windows(trial, 0, judge_sampled, finding);
         return;
     }
-    size_t counters =
-        json_array_size(json_object_get(endurance_window(trial, WINDOW_BASELINE), "values"));
     size_t counter = 0;
     do
         judge_endurance_of(trial, counter, finding);
-    while (finding->state == STATE_RIGHT && ++counter < counters);
+    while (finding->state == STATE_RIGHT && ++counter < endurance_counters(trial));
 }
 
 void judge_bystander(const struct trial *trial, const char *note, const char *who,

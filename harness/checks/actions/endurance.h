@@ -13,6 +13,7 @@ void plan_counting(const json_t *config, json_t *parts);
 void plan_counting_and_sampling(const json_t *config, json_t *parts);
 
 const json_t *endurance_window(const struct trial *trial, size_t window);
+size_t endurance_counters(const struct trial *trial);
 
 /* The most that noise explains in a window, less the baseline. */
 int64_t endurance_allowance(const struct trial *trial, size_t window);

@@ -48,8 +48,7 @@ static bool is_mediated(const json_t *facts)
 
 static void judge_contention(const struct trial *trial, struct finding *finding)
 {
-    const json_t *baseline = endurance_window(trial, WINDOW_BASELINE);
-    int counters = (int)json_array_size(json_object_get(baseline, "values"));
+    int counters = (int)endurance_counters(trial);
     int trusted = 0;
     int starved = 0;
     for (int counter = 0; counter < counters; counter++) {

@@ -17,19 +17,18 @@ static bool act(struct action *action, struct error *err)
 
 static int64_t total(const json_t *crowd, const char *key)
 {
-    uint64_t sum = 0;
+    int64_t sum = 0;
     JSON_EACH (value, json_object_get(crowd, key))
-        sum += (uint64_t)json_integer_value(value);
-    return (int64_t)sum;
+        sum = sum_of(sum, json_integer_value(value));
+    return sum;
 }
 
 /* The running times tell how many of the crowd were on the PMU at any moment. */
 static int64_t seats(const json_t *crowd)
 {
     int64_t members = (int64_t)json_array_size(json_object_get(crowd, "values"));
-    return difference(scaled(total(crowd, "running_ns"), 2 * members, total(crowd, "enabled_ns")),
-                      -1) /
-           2;
+    int64_t halves = scaled(total(crowd, "running_ns"), 2 * members, total(crowd, "enabled_ns"));
+    return sum_of(halves, 1) / 2;
 }
 
 static bool was_multiplexed(const struct trial *trial, struct finding *finding)
@@ -85,11 +84,8 @@ static void judge_crowd(const struct trial *trial, struct finding *finding)
     const json_t *frame = json_object_get(baseline, "crowd");
     int64_t counted =
         difference(total(crowd, "values") / taken, scaled(total(frame, "values"), 1, seats(frame)));
-    int64_t turns = difference(get_integer(across, "turns"), get_integer(baseline, "turns"));
-    judge_count(
-        finding,
-        scaled(turns, json_integer_value(get_path(trial->reply, "per_turn", "instructions")), 1),
-        counted, endurance_allowance(trial, WINDOW_ACROSS), "instructions");
+    judge_count(finding, slope_expected(trial->reply, "instructions", baseline, across), counted,
+                endurance_allowance(trial, WINDOW_ACROSS), "instructions");
     judge_scaled(crowd, finding);
 }
 

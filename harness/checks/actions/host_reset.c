@@ -63,11 +63,6 @@ static bool leave_alone(struct action *action, struct error *err)
     return true;
 }
 
-static size_t counters_in(const struct trial *trial)
-{
-    return json_array_size(json_object_get(endurance_window(trial, WINDOW_BASELINE), "values"));
-}
-
 static void judge_reset(const struct trial *trial, struct finding *finding)
 {
     struct trial control = *trial;
@@ -84,9 +79,9 @@ static void judge_reset(const struct trial *trial, struct finding *finding)
     if (said)
         finding_wrong(finding, "stale-state",
                       "booted on a PMU that was still running: its kernel said \"%s\"", said);
-    else if (counters_in(trial) < counters_in(&control))
+    else if (endurance_counters(trial) < endurance_counters(&control))
         finding_wrong(finding, "stale-state", "has %zu working counters after a reset, and had %zu",
-                      counters_in(trial), counters_in(&control));
+                      endurance_counters(trial), endurance_counters(&control));
     else if (finding->state == STATE_WRONG)
         finding_wrong(finding, "stale-state",
                       "was right before a reset, and after it counts %s of %s instructions",
@@ -94,7 +89,7 @@ static void judge_reset(const struct trial *trial, struct finding *finding)
     else if (finding->state == STATE_RIGHT)
         finding_is(finding, STATE_RIGHT,
                    "was reset while counting, and all %zu counters are right again",
-                   counters_in(trial));
+                   endurance_counters(trial));
 }
 
 const struct check host_reset = {

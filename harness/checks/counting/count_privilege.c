@@ -41,8 +41,7 @@ static void judge_sum(const struct trial *trial, int64_t calls, int64_t allowanc
     finding_figure(finding, "user", user);
     finding_figure(finding, "kernel", kernel);
     finding_figure(finding, "total", total);
-    judge_count(finding, total, (int64_t)((uint64_t)user + (uint64_t)kernel), allowance,
-                "instructions");
+    judge_count(finding, total, sum_of(user, kernel), allowance, "instructions");
     /* Every call runs at least one instruction at each level. */
     if (user < calls || kernel < calls || total < calls)
         finding_wrong(finding, "zero", "counted next to nothing for %s system calls",
@@ -58,7 +57,7 @@ static void judge_levels(const struct trial *trial, struct finding *finding)
         return;
     /* A system call enters and leaves the kernel as a fault does, and may add as much. */
     int64_t calls = turns_between(trial->reply);
-    int64_t allowance = difference(finding->allowance, scaled(calls, -trial->noise_per_event, 1));
+    int64_t allowance = sum_of(finding->allowance, scaled(calls, trial->noise_per_event, 1));
     if (json_array_size(json_object_get(trial->request, "events")) > 1)
         judge_sum(trial, calls, allowance, finding);
     else

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "harness/checks/check.h"
 #include "harness/checks/devices/device.h"
+#include "harness/checks/silicon.h"
 
 enum { STEP = 0x10, LEAST_FETCH = 0x10, LEAST_OP = 0x90 };
 /* In `config` a period's bits 4 to 19 stand at 0 to 15, and op's extension keeps its place. */
@@ -12,9 +13,9 @@ enum { CONFIG_MOST = 0xffff, CONFIG_OP_EXTENSION = 0x7f00000, CAP_OP_EXTENSION =
 
 /* Under 20,000 samples a second at 5 GHz: a fifth of the kernel's default limit. */
 enum { PERIOD = 0x40000, INSTRUCTIONS = 200000000 };
-/* Op counts cycles, in which no core retires more than 16 instructions. Fetch counts fetches of at
- * most 64 bytes, and no instruction is shorter than one. */
-enum { MOST_INSTRUCTIONS_PER_CYCLE = 16, MOST_INSTRUCTIONS_PER_FETCH = 64 };
+/* Op counts cycles. Fetch counts fetches of at most 64 bytes, and no instruction is shorter than
+ * one. */
+enum { MOST_INSTRUCTIONS_PER_FETCH = 64 };
 
 enum answer { ACCEPT, REFUSE, REFUSE_SINCE_6_15, ACCEPT_IF_EXTENDED };
 
@@ -152,7 +153,7 @@ static bool judge_run(const struct trial *trial, const json_t *run, struct findi
     finding->unit = "samples";
     finding->skew = difference(samples, difference(count / PERIOD, get_integer(run, "lost")));
     /* Stopping the event drops a sample that is in flight: at each switch, and at the end. */
-    finding->allowance = difference(get_integer(run, "switches"), -1);
+    finding->allowance = sum_of(get_integer(run, "switches"), 1);
 
     if (get_integer(run, "refused"))
         finding_wrong(finding, "period-rule", "wrongly refused");

@@ -2,12 +2,11 @@
 
 #include "base/text.h"
 #include "guest/perf/counter.h"
+#include "harness/checks/silicon.h"
 
 /* A hundred times the worst published skid. At 5 GHz it gives 5,000 samples a second, a twentieth
  * of the kernel's default limit. */
 enum { PERIOD = 1000000, SIZE = 100 * PERIOD };
-/* The widest cores retire about ten. */
-enum { MOST_INSTRUCTIONS_PER_CYCLE = 16 };
 
 json_t *overflows_request(const char *event)
 {

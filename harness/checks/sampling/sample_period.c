@@ -5,10 +5,9 @@
 #include "guest/perf/counter.h"
 #include "harness/checks/check.h"
 #include "harness/checks/sampling/overflows.h"
+#include "harness/checks/silicon.h"
 #include "harness/judge/noise.h"
 
-/* What rr allows for on the worst cores that it knows, Zen and some of Arm's. */
-enum { WORST_SKID = 10000 };
 /* A change that is ignored then leaves a third of the samples. */
 enum { FIRST_PERIOD_FACTOR = 3 };
 /* Samples skid into the kernel independently. Ten times the most to expect is never chance. */

@@ -93,10 +93,9 @@ static int64_t fair_spread(const json_t *reply)
     int64_t counters = get_integer(reply, "counters");
     int64_t surplus = (int64_t)json_array_size(json_object_get(reply, "values")) - counters;
     int64_t interval = get_integer(reply, "interval_ns");
-    __int128 spread = (__int128)interval * (surplus < counters ? surplus : counters) +
-                      scaled(interval, get_integer(reply, "preemptions"), 1) +
-                      share_of(reply, 0).lost;
-    return spread < INT64_MAX ? (int64_t)spread : INT64_MAX;
+    int64_t turn = surplus < counters ? surplus : counters;
+    return sum_of(scaled(interval, turn + get_integer(reply, "preemptions"), 1),
+                  share_of(reply, 0).lost);
 }
 
 static void judge_scaling(const struct trial *trial, struct finding *finding)

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "harness/judge/noise.h"
+#include "harness/judge/slope.h"
+#include "harness/judge/tally.h"
 
 struct series {
     const char *check;
@@ -33,10 +35,8 @@ static void add_trial(struct series *series, const json_t *reply)
     const json_t *samples = json_object_get(reply, "samples");
     const json_t *small = smallest_sample(samples);
     const char *unit = get_text_or(series->request, "unit", "instructions");
-    int64_t per_turn = json_integer_value(get_path(reply, "per_turn", unit));
     JSON_EACH (sample, samples) {
-        int64_t turns = difference(get_integer(sample, "turns"), get_integer(small, "turns"));
-        int64_t size = scaled(turns, per_turn, 1);
+        int64_t size = slope_expected(reply, unit, small, sample);
         for (size_t i = 0; size > 0 && i < counters_in(series, sample); i++) {
             int64_t counted = difference(sample_count(sample, series->view, i),
                                          sample_count(small, series->view, i));
@@ -65,7 +65,7 @@ static void add_part(json_t *points, const char *check, const json_t *part, cons
             continue;
         json_auto_t *found = json_array();
         struct series series = {check, json_object_get(readings, "request"), view, found};
-        JSON_EACH (reply, json_object_get(readings, view == VIEW_NATIVE ? "native" : "guest"))
+        JSON_EACH (reply, json_object_get(readings, tally_agent(view)))
             add_trial(&series, reply);
         if (agrees_with_judge(found, get_path(part, "views", view_names[view])))
             json_array_extend(points, found);

@@ -1,8 +1,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "harness/judge/finding.h"
 #include "harness/report/html/page.h"
-#include "harness/view.h"
 
 static const char *const machine_names[] = {"host", "guest", "lab"};
 
@@ -38,13 +38,13 @@ static void write_setting(struct markup *html, const json_t *record)
                     get_text_or(waiver, "check", "?"), get_text_or(waiver, "reason", ""));
 }
 
+/* It becomes a class, so it is one of our own words whatever the record says. */
 static const char *state_of(const json_t *view)
 {
-    static const char *const states[] = {"right", "wrong", "undecided", "measured", "missing"};
-    for (size_t i = 0; i < LENGTH(states); i++)
-        if (text_equal(get_text(view, "state"), states[i]))
-            return states[i];
-    return "broken";
+    enum state state = STATE_MISSING;
+    while (state < STATE_BROKEN && !has_state(view, state))
+        state++;
+    return state_names[state];
 }
 
 static void write_view(struct markup *html, const json_t *part, const char *name)
@@ -60,7 +60,7 @@ static void write_view(struct markup *html, const json_t *part, const char *name
     if (json_is_integer(count))
         markup_text(html, "%s ", GROUPED(json_integer_value(count)));
     markup_leaf(html, "b", NULL, "%s", state);
-    if (!text_equal(state, "right") || !json_is_integer(count) || get_integer(view, "skew")) {
+    if (!has_state(view, STATE_RIGHT) || !json_is_integer(count) || get_integer(view, "skew")) {
         const char *detail = get_text_or(view, "detail", "");
         markup_leaf(html, "small", NULL, "%.*s", (int)strcspn(detail, "\n"), detail);
     }

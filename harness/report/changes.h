@@ -1,0 +1,8 @@
+/* What `compare` found, for a person at a terminal. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* One line for each check and kind, which names all the parts that changed that way. */
+void changes_print(const json_t *changes, FILE *out);
