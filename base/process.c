@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -98,48 +97,69 @@ bool process_wait(pid_t pid, struct deadline deadline, int *status)
     }
 }
 
-/* Waits for our end of `lifeline` to close. A byte first means that all went well. */
-static _Noreturn void keep(pid_t group, const char *scratch, int lifeline)
+static void end_group(pid_t group, const char *scratch)
 {
+    kill(-group, SIGKILL);
+    if (!scratch)
+        return;
+    for (struct deadline end = deadline_in(2); !kill(-group, 0) && deadline_left_ms(end);)
+        sleep_us(10000);
+    folder_remove(scratch);
+}
+
+bool guard_post(struct guard *guard, pid_t group, const char *scratch, struct error *err)
+{
+    int lifeline[2];
+    if (pipe2(lifeline, O_CLOEXEC) < 0)
+        return FAIL_ERRNO(err, "cannot make a pipe");
+    AUTO_CLOSE int far_end = lifeline[0];
+    *guard = (struct guard){fork(), lifeline[1]};
+    if (guard->pid != 0)
+        return guard->pid > 0 || FAIL_ERRNO(err, "cannot start a process");
+    close(guard->lifeline);
     setsid();
-    char released;
-    if (read(lifeline, &released, 1) != 1) {
-        kill(-group, SIGKILL);
-        for (struct deadline end = deadline_in(2); !kill(-group, 0) && deadline_left_ms(end);)
-            sleep_us(10000);
-        folder_remove(scratch);
-    }
+    if (read(far_end, &(char){0}, 1) <= 0)
+        end_group(group, scratch);
     _exit(0);
+}
+
+void guard_dismiss(struct guard *guard)
+{
+    process_end(&guard->pid);
+    close_fd(&guard->lifeline);
+}
+
+static bool await_success(pid_t *tool, const char *name, int seconds, struct error *err)
+{
+    int status;
+    if (!process_wait(*tool, deadline_in(seconds), &status))
+        return FAIL(err, "%s did not finish within %d s", name, seconds);
+    *tool = 0;
+    return status == 0 || FAIL(err, "%s failed; its messages are above", name);
 }
 
 bool process_run_tool(const json_t *argv, const char *scratch, int seconds, struct error *err)
 {
-    int lifeline[2];
+    CLEANUP(guard_dismiss) struct guard guard = GUARD_NONE;
     pid_t tool;
-    if (pipe2(lifeline, O_CLOEXEC) < 0)
-        return FAIL_ERRNO(err, "cannot make a pipe");
-    AUTO_CLOSE int keeper_end = lifeline[0];
-    AUTO_CLOSE int our_end = lifeline[1];
     if (!process_start(&(struct process_plan){.argv = argv, .output = STDERR_FILENO}, &tool, err))
         return false;
-    pid_t keeper = fork();
-    if (keeper == 0) {
-        close_fd(&our_end);
-        keep(tool, scratch, keeper_end);
-    }
+    pid_t group = tool;
+    if (guard_post(&guard, group, scratch, err) &&
+        await_success(&tool, program_of(argv), seconds, err))
+        return true;
+    process_end(&tool);
+    end_group(group, scratch);
+    return false;
+}
 
-    int status = 0;
-    bool ended = process_wait(tool, deadline_in(seconds), &status);
-    if (!ended)
-        process_end(&tool);
-    else if (status == 0)
-        file_write_all(our_end, "", 1);
-    close_fd(&our_end);
-    if (keeper > 0)
-        process_wait(keeper, deadline_in(60), &(int){0});
-    if (!ended)
-        return FAIL(err, "%s did not finish within %d s", program_of(argv), seconds);
-    return status == 0 || FAIL(err, "%s failed; its messages are above", program_of(argv));
+bool process_mentions(pid_t pid, const char *text)
+{
+    AUTO_FREE char *path = text_format("/proc/%d/cmdline", pid);
+    struct error unread;
+    size_t size;
+    AUTO_FREE char *words = file_read(path, &size, &unread);
+    return words && text && memmem(words, size, text, strlen(text));
 }
 
 char *process_find(const char *name)

@@ -28,9 +28,21 @@ void process_end(pid_t *pid);
 /* False if the deadline came first. */
 bool process_wait(pid_t pid, struct deadline deadline, int *status);
 
-/* Runs a tool that has children of its own to its end, with its output on our standard error.
- * If we die first, its whole process group is killed and the folder `scratch` is removed. */
+/* A process that outlives us just long enough to kill a process group, which our child's own
+ * children are in, and to remove the folder `scratch` (optional). */
+struct guard {
+    pid_t pid;
+    int lifeline;
+};
+#define GUARD_NONE ((struct guard){.lifeline = -1})
+bool guard_post(struct guard *guard, pid_t group, const char *scratch, struct error *err);
+void guard_dismiss(struct guard *guard);
+
+/* Runs a tool to its end under a guard, with its output on our standard error. */
 bool process_run_tool(const json_t *argv, const char *scratch, int seconds, struct error *err);
+
+/* Whether the command line of a process or thread holds `text`. */
+bool process_mentions(pid_t pid, const char *text);
 
 /* The full path of a program in PATH, or NULL. */
 char *process_find(const char *name);

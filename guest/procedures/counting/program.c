@@ -28,17 +28,17 @@
 enum { OUTPUT_LIMIT = 8192, NOT_STARTED = 127 };
 
 struct child {
-    pid_t pid, keeper;
-    int output, go, report, lifeline;
+    pid_t pid;
+    struct guard guard; /* ends the program's own children if the agent is killed */
+    int output, go, report;
 };
 
 static void child_release(struct child *child)
 {
     if (child->pid > 0)
         kill(-child->pid, SIGKILL);
-    process_end(&child->keeper);
+    guard_dismiss(&child->guard);
     process_end(&child->pid);
-    close_fd(&child->lifeline);
     close_fd(&child->output);
     close_fd(&child->go);
     close_fd(&child->report);
@@ -69,25 +69,6 @@ static _Noreturn void become(const char *path, const json_t *arguments, const st
     _exit(NOT_STARTED);
 }
 
-/* Ends the program's own children if the agent is killed, which closes the lifeline. */
-static bool post_keeper(struct child *child, struct error *err)
-{
-    int lifeline[2];
-    if (pipe2(lifeline, O_CLOEXEC) < 0)
-        return FAIL_ERRNO(err, "cannot make a pipe");
-    child->lifeline = lifeline[1];
-    child->keeper = fork();
-    if (child->keeper == 0) {
-        close(lifeline[1]);
-        setsid();
-        if (read(lifeline[0], &(char){0}, 1) <= 0)
-            kill(-child->pid, SIGKILL);
-        _exit(0);
-    }
-    close(lifeline[0]);
-    return child->keeper > 0 || FAIL_ERRNO(err, "cannot start a process");
-}
-
 static bool start(struct child *child, const struct agent *agent, const json_t *request,
                   struct error *err)
 {
@@ -107,7 +88,7 @@ static bool start(struct child *child, const struct agent *agent, const json_t *
     close(report[1]);
     if (read(child->report, &ready, 1) != 1)
         return FAIL(err, "cannot start a process");
-    return getpid() == 1 || post_keeper(child, err);
+    return getpid() == 1 || guard_post(&child->guard, child->pid, NULL, err);
 }
 
 static void attach(struct events *events, const struct agent *agent, const json_t *request,
@@ -122,7 +103,6 @@ static void attach(struct events *events, const struct agent *agent, const json_
             int cause = counter_open(&events->counters[events->count], &attr, pid, -1, NULL);
             if (!cause) {
                 events->count++;
-
                 json_array_append(ensure_array(reply, "counted"), item);
                 continue;
             }
@@ -148,7 +128,7 @@ static void describe_end(const struct child *child, const siginfo_t *end, json_t
 json_t *procedure_program(struct agent *agent, const json_t *request)
 {
     struct error err;
-    CLEANUP(child_release) struct child child = {0, 0, -1, -1, -1, -1};
+    CLEANUP(child_release) struct child child = {0, GUARD_NONE, -1, -1, -1};
     CLEANUP(events_close) struct events events = {0};
     CLEANUP(window_release) struct window window = {0};
     if (!start(&child, agent, request, &err) ||
