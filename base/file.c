@@ -3,18 +3,61 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <libgen.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
+#include "base/deadline.h"
 #include "base/text.h"
+
+/* A shell opens both ends of a FIFO at once, but what it feeds in may come from far away. */
+enum { WRITER_SECONDS = 10, INPUT_SECONDS = 600 };
+
+static ssize_t read_before(int fd, char *into, size_t room, struct deadline end)
+{
+    ssize_t got;
+    do
+        got = read(fd, into, room);
+    while (got < 0 && errno == EAGAIN && deadline_left_ms(end) && deadline_poll(fd, POLLIN, end));
+    if (got < 0 && errno == EAGAIN)
+        errno = ETIMEDOUT;
+    return got;
+}
+
+/* A FIFO reads as ended until a writer opens it, but unlike an empty file is not ready. */
+static ssize_t read_first(int fd, char *into, size_t room, struct deadline end)
+{
+    ssize_t got = read_before(fd, into, room, end);
+    if (got != 0)
+        return got;
+    deadline_poll(fd, POLLIN, deadline_in(WRITER_SECONDS));
+    got = read_before(fd, into, room, end);
+    if (got != 0 || deadline_poll(fd, POLLIN, deadline_in(0)))
+        return got;
+    errno = EPIPE;
+    return -1;
+}
+
+static void explain_unread(const char *path, struct error *err)
+{
+    if (errno == EPIPE)
+        error_set(err, "cannot read %s: it is a FIFO, and nothing opened it to write within %d s",
+                  path, WRITER_SECONDS);
+    else if (errno == ETIMEDOUT)
+        error_set(err, "cannot read %s: it did not end within %d s", path, INPUT_SECONDS);
+    else
+        error_set_errno(err, "cannot read %s", path);
+}
 
 char *file_read_up_to(const char *path, size_t megabytes, size_t *size, struct error *err)
 {
     size_t limit = megabytes << 20;
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct deadline end = deadline_in(INPUT_SECONDS);
     char *text = NULL;
     size_t used = 0;
     for (size_t room = 0; fd >= 0 && used <= limit;) {
@@ -25,7 +68,7 @@ char *file_read_up_to(const char *path, size_t megabytes, size_t *size, struct e
                 abort();
             text = grown;
         }
-        ssize_t got = read(fd, text + used, room - used);
+        ssize_t got = (used ? read_before : read_first)(fd, text + used, room - used, end);
         if (got < 0)
             break;
         if (got == 0) {
@@ -39,7 +82,7 @@ char *file_read_up_to(const char *path, size_t megabytes, size_t *size, struct e
     if (used > limit)
         error_set(err, "%s is larger than the limit of %zu MB", path, megabytes);
     else
-        error_set_errno(err, "cannot read %s", path);
+        explain_unread(path, err);
     free(text);
     return NULL;
 }
@@ -96,6 +139,27 @@ bool file_copy_all(int to, int from)
     return moved == 0;
 }
 
+static bool write_lastingly(int fd, const void *data, size_t size)
+{
+    return fd >= 0 && file_write_all(fd, data, size) && fdatasync(fd) == 0;
+}
+
+/* It gets its name only when it is whole, so that SIGKILL strands nothing. NFS, for one, has no
+ * files without names. */
+static bool write_draft(const char *draft, const void *data, size_t size)
+{
+    AUTO_FREE char *copy = text_format("%s", draft);
+    AUTO_CLOSE int nameless = open(dirname(copy), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    AUTO_FREE char *handle = text_format("/proc/self/fd/%d", nameless);
+    unlink(draft);
+    if (write_lastingly(nameless, data, size) &&
+        linkat(AT_FDCWD, handle, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) == 0)
+        return true;
+    close_fd(&nameless);
+    AUTO_CLOSE int named = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return write_lastingly(named, data, size);
+}
+
 bool file_replace(const char *path, const void *data, size_t size, struct error *err)
 {
     /* No signal that can be held back may strand the draft. */
@@ -105,9 +169,7 @@ bool file_replace(const char *path, const void *data, size_t size, struct error 
     sigprocmask(SIG_BLOCK, &all, &before);
 
     AUTO_FREE char *draft = text_format("%s.draft", path);
-    AUTO_CLOSE int fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
-    bool done =
-        fd >= 0 && file_write_all(fd, data, size) && fdatasync(fd) == 0 && rename(draft, path) == 0;
+    bool done = write_draft(draft, data, size) && rename(draft, path) == 0;
     if (!done) {
         error_set_errno(err, "cannot write %s", path);
         unlink(draft);

@@ -8,7 +8,8 @@
 /* No file that we read whole comes near this: a full record is under 1 MB. */
 #define FILE_READ_LIMIT (64 << 20)
 
-/* The contents, with a terminating NUL that `size` (optional) does not count. */
+/* The contents, with a terminating NUL that `size` (optional) does not count. `path` may be a
+ * pipe, and then the wait has a deadline. */
 char *file_read(const char *path, size_t *size, struct error *err);
 char *file_read_up_to(const char *path, size_t megabytes, size_t *size, struct error *err);
 
