@@ -1,7 +1,7 @@
 /* An entry's folder holds:
  *   lock       held while looking at the entry or changing it
  *   scratch/   the fetch in progress
- *   1/, 2/     generations, never changed; their users hold a shared lock on them
+ *   1/, 2/     generations, with a manifest; their users hold a shared lock on them
  *   current    a link to the newest generation
  */
 #include "images/cache.h"
@@ -9,8 +9,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fts.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,11 +21,21 @@
 #include "base/json.h"
 #include "base/progress.h"
 #include "base/text.h"
-
-#define SIZES_FILE "sizes.json"
+#include "images/manifest.h"
 
 /* Longer than the holder's own deadline for a fetch. */
 enum { LOCK_SECONDS = 2400 };
+
+static char *cache_root(void)
+{
+    return folder_xdg("XDG_CACHE_HOME", ".cache");
+}
+
+static char *entry_folder(const char *key)
+{
+    AUTO_FREE char *root = cache_root();
+    return text_format("%s/%s", root, key);
+}
 
 static int lock_entry(const char *folder, const char *key, struct error *err)
 {
@@ -50,43 +58,6 @@ static int lock_entry(const char *folder, const char *key, struct error *err)
     return take_fd(&fd);
 }
 
-/* Also flushes each file, so that a crash cannot leave the right size around lost contents. */
-static bool record_sizes(const char *product, struct error *err)
-{
-    FTS *walk = fts_open((char *[]){(char *)product, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
-    if (!walk)
-        return FAIL_ERRNO(err, "cannot list %s", product);
-    json_auto_t *sizes = json_object();
-    for (const FTSENT *file; (file = fts_read(walk));) {
-        if (file->fts_info != FTS_F)
-            continue;
-        set_integer(sizes, file->fts_path + strlen(product) + 1, file->fts_statp->st_size);
-        AUTO_CLOSE int fd = open(file->fts_path, O_RDONLY | O_CLOEXEC);
-        if (fd >= 0)
-            fdatasync(fd);
-    }
-    fts_close(walk);
-    AUTO_FREE char *path = text_format("%s/" SIZES_FILE, product);
-    AUTO_FREE char *text = json_dumps(sizes, JSON_INDENT(1) | JSON_SORT_KEYS);
-    return file_replace(path, text, strlen(text), err);
-}
-
-static bool is_intact(const char *folder)
-{
-    struct error ignored;
-    AUTO_FREE char *list = text_format("%s/current/" SIZES_FILE, folder);
-    json_auto_t *sizes = load_object(list, &ignored);
-    const char *name;
-    json_t *size;
-    json_object_foreach (sizes, name, size) {
-        AUTO_FREE char *path = text_format("%s/current/%s", folder, name);
-        struct stat status;
-        if (stat(path, &status) < 0 || status.st_size != json_integer_value(size))
-            return false;
-    }
-    return json_object_size(sizes) > 0;
-}
-
 /* 0 if there is none. */
 static int64_t current_generation(const char *folder)
 {
@@ -101,6 +72,12 @@ static int64_t current_generation(const char *folder)
 static char *generation_path(const char *folder, int64_t generation)
 {
     return text_format("%s/%" PRId64, folder, generation);
+}
+
+static bool is_intact(const char *folder)
+{
+    AUTO_FREE char *current = generation_path(folder, current_generation(folder));
+    return manifest_holds(current);
 }
 
 static bool publish(const char *folder, const char *scratch, const char *product, struct error *err)
@@ -124,7 +101,7 @@ static bool make_generation(const struct cache_entry *entry, const char *folder,
     AUTO_FREE char *scratch = text_format("%s/scratch", folder);
     AUTO_FREE char *product = text_format("%s/product", scratch);
     bool made = folder_make(product, err) && entry->fill(entry->context, scratch, product, err) &&
-                record_sizes(product, err) && publish(folder, scratch, product, err);
+                manifest_write(product, err) && publish(folder, scratch, product, err);
     folder_remove(scratch);
     return made;
 }
@@ -183,8 +160,7 @@ static bool is_fresh(const char *folder)
 char *cache_resolve(const struct cache_entry *entry, const struct fetch_policy *policy,
                     struct error *err)
 {
-    AUTO_FREE char *root = folder_xdg("XDG_CACHE_HOME", ".cache");
-    AUTO_FREE char *folder = text_format("%s/%s", root, entry->key);
+    AUTO_FREE char *folder = entry_folder(entry->key);
     if (policy->never)
         return text_format("%s/current/%s", folder, entry->member);
 
@@ -192,10 +168,11 @@ char *cache_resolve(const struct cache_entry *entry, const struct fetch_policy *
     if (lock < 0)
         return NULL;
     sweep(folder);
-    bool intact = current_generation(folder) && is_intact(folder);
+    bool intact = is_intact(folder);
     if (!intact && current_generation(folder))
         progress("%s is damaged in the cache", entry->key);
     if (!intact || (policy->refresh && !is_fresh(folder))) {
+        AUTO_FREE char *root = cache_root();
         progress("fetching %s into %s", entry->key, root);
         if (!make_generation(entry, folder, err)) {
             error_prefix(err, "cannot fetch %s", entry->key);
@@ -209,20 +186,17 @@ char *cache_resolve(const struct cache_entry *entry, const struct fetch_policy *
 char *cache_find(const struct cache_entry *entry)
 {
     struct error absent;
-    AUTO_FREE char *root = folder_xdg("XDG_CACHE_HOME", ".cache");
-    AUTO_FREE char *folder = text_format("%s/%s", root, entry->key);
+    AUTO_FREE char *folder = entry_folder(entry->key);
     AUTO_CLOSE int lock = lock_entry(folder, entry->key, &absent);
     if (lock < 0)
         return NULL;
     sweep(folder);
-    return current_generation(folder) && is_intact(folder) ? claim_member(entry, folder, &absent)
-                                                           : NULL;
+    return is_intact(folder) ? claim_member(entry, folder, &absent) : NULL;
 }
 
 bool cache_store(const struct cache_entry *entry, struct error *err)
 {
-    AUTO_FREE char *root = folder_xdg("XDG_CACHE_HOME", ".cache");
-    AUTO_FREE char *folder = text_format("%s/%s", root, entry->key);
+    AUTO_FREE char *folder = entry_folder(entry->key);
     AUTO_CLOSE int lock = folder_make(folder, err) ? lock_entry(folder, entry->key, err) : -1;
     if (lock < 0)
         return false;
@@ -234,29 +208,22 @@ bool cache_store(const struct cache_entry *entry, struct error *err)
 
 json_t *cache_list(void)
 {
-    AUTO_FREE char *root = folder_xdg("XDG_CACHE_HOME", ".cache");
-    AUTO_FREE char *pattern = text_format("%s/*/current/" SIZES_FILE, root);
+    AUTO_FREE char *root = cache_root();
     json_t *entries = json_object();
-    CLEANUP(globfree) glob_t found = {0};
-    glob(pattern, 0, NULL, &found);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        struct error ignored;
-        json_auto_t *sizes = load_object(found.gl_pathv[i], &ignored);
-        const char *name;
-        json_t *size;
-        uint64_t total = 0;
-        json_object_foreach (sizes, name, size)
-            total += (uint64_t)json_integer_value(size);
-        char *key = found.gl_pathv[i] + strlen(root) + 1;
-        set_integer(entries, strsep(&key, "/"), (int64_t)total);
+    AUTO_FREE struct dirent **items = NULL;
+    int count = scandir(root, &items, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        AUTO_FREE struct dirent *item = items[i];
+        AUTO_FREE char *current = text_format("%s/%s/current", root, item->d_name);
+        if (item->d_name[0] != '.' && file_exists("%s/" MANIFEST_SIZES, current))
+            set_integer(entries, item->d_name, manifest_bytes(current));
     }
     return entries;
 }
 
 bool cache_prune(const char *key, struct error *err)
 {
-    AUTO_FREE char *root = folder_xdg("XDG_CACHE_HOME", ".cache");
-    AUTO_FREE char *folder = text_format("%s/%s", root, key);
+    AUTO_FREE char *folder = entry_folder(key);
     AUTO_FREE char *link = text_format("%s/current", folder);
     AUTO_CLOSE int lock = lock_entry(folder, key, err);
     if (lock < 0)
