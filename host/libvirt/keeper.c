@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "host/installation.h"
+#include "host/libvirt/leftovers.h"
 
 enum { FAREWELL_SECONDS = 120, MESSAGES_SHOWN = 1000 };
 
@@ -93,4 +94,5 @@ void keeper_stop(struct keeper *keeper)
         process_end(&keeper->pid);
     close_fd(&keeper->messages);
     *keeper = KEEPER_NONE;
+    leftovers_clear();
 }

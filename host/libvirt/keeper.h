@@ -26,5 +26,6 @@ bool keeper_start(struct keeper *keeper, struct process_plan plan, struct error 
 /* Takes `request` over, and returns the reply. */
 json_t *keeper_ask(struct keeper *keeper, json_t *request, int seconds, struct error *err);
 
-/* Returns once the keeper has removed its domain and its folder. */
+/* Returns once the keeper has removed its domain and its folder. Also clears away those of
+ * killed keepers, be that this one or an earlier run's. */
 void keeper_stop(struct keeper *keeper);

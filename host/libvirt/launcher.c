@@ -1,19 +1,18 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/socket.h>
 
-#include "base/file.h"
 #include "base/json.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "host/libvirt/keeper.h"
 #include "host/libvirt/libvirt.h"
-#include "host/libvirt/protocol.h"
+#include "host/libvirt/tether.h"
 
 struct kept_domain {
     struct keeper keeper;
+    struct tether tether;              /* in case the keeper is killed */
     int channel, console, guest_agent; /* listening: each QEMU that runs this guest calls them */
     int64_t earlier_exits;             /* of this guest, before it was last saved */
 };
@@ -42,13 +41,21 @@ static int answer(int listener)
 }
 
 /* A daemon in another PID namespace gives ids that are other threads here, or none. */
-static bool is_thread_of(pid_t thread, const char *domain)
+static bool find_threads(struct vm *vm, const json_t *reply, struct error *err)
 {
-    AUTO_FREE char *path = text_format("/proc/%d/cmdline", thread);
-    struct error unread;
-    size_t size;
-    AUTO_FREE char *words = file_read(path, &size, &unread);
-    return words && domain && memmem(words, size, domain, strlen(domain));
+    struct kept_domain *domain = vm->state;
+    for (int i = 0; i < vm->spec->vcpus; i++) {
+        vm->vcpu_threads[i] = (pid_t)get_integer_at(reply, "threads", (size_t)i);
+        bool seen = process_mentions(vm->vcpu_threads[i], get_text(reply, "name"));
+        if (seen && i == 0)
+            tether_tie(&domain->tether, vm->vcpu_threads[i]);
+        if (!seen && vm->spec->kvm)
+            return FAIL(err,
+                        "the thread of vCPU %d cannot be seen from here: run pmuskew where "
+                        "libvirt's daemon runs, or use --connect " EMBEDDED_URI,
+                        i);
+    }
+    return true;
 }
 
 /* Takes up with the QEMU that `reply` tells of. */
@@ -67,15 +74,7 @@ static bool meet(struct vm *vm, const json_t *reply, struct error *err)
         (vm->spec->image.path && vm->guest_agent.fd < 0))
         return FAIL(err, "libvirt started QEMU, which did not connect its serial ports");
     snprintf(vm->qemu_version, sizeof(vm->qemu_version), "%s", get_text_or(reply, "qemu", ""));
-    for (int i = 0; i < vm->spec->vcpus; i++) {
-        vm->vcpu_threads[i] = (pid_t)get_integer_at(reply, "threads", (size_t)i);
-        if (vm->spec->kvm && !is_thread_of(vm->vcpu_threads[i], get_text(reply, "name")))
-            return FAIL(err,
-                        "the thread of vCPU %d cannot be seen from here: run pmuskew where "
-                        "libvirt's daemon runs, or use --connect " EMBEDDED_URI,
-                        i);
-    }
-    return true;
+    return find_threads(vm, reply, err);
 }
 
 static bool start_keeper(struct vm *vm, struct kept_domain *domain, struct error *err)
@@ -104,8 +103,11 @@ static bool start(struct vm *vm, struct error *err)
     struct kept_domain *domain = malloc(sizeof(*domain));
     if (!domain)
         abort();
-    *domain = (struct kept_domain){
-        .keeper = KEEPER_NONE, .channel = -1, .console = -1, .guest_agent = -1};
+    *domain = (struct kept_domain){.keeper = KEEPER_NONE,
+                                   .tether = TETHER_NONE,
+                                   .channel = -1,
+                                   .console = -1,
+                                   .guest_agent = -1};
     vm->state = domain;
     if (!start_keeper(vm, domain, err))
         return false;
@@ -128,6 +130,7 @@ static void stop(struct vm *vm)
     /* First, or a QEMU that is held up by a full console would not heed libvirt. */
     link_close(&vm->link);
     keeper_stop(&domain->keeper);
+    tether_cut(&domain->tether);
     close_fd(&domain->channel);
     close_fd(&domain->console);
     close_fd(&domain->guest_agent);

@@ -5,9 +5,25 @@
  * the control socket closes, the keeper removes all that it made, and ends. */
 #pragma once
 
+#include <stdlib.h>
+
 #define KEEPER_PROGRAM "libvirt-keeper"
 #define EMBEDDED_URI "qemu:///embed"
 #define SYSTEM_URI "qemu:///system"
+
+/* Each keeper has a folder, whose name is also its domain's. */
+#define FOLDER_PREFIX "pmuskew-"
+#define FOLDER_PATTERN FOLDER_PREFIX "XXXXXX"
+/* In that folder: a file that the keeper holds locked, and the embedded driver's root. That name is
+ * short because sockets lie deep within. */
+#define KEEPER_LOCK "keeper.lock"
+#define EMBEDDED_ROOT "d"
+
+static inline const char *keeper_parent_folder(void)
+{
+    const char *set = getenv("TMPDIR");
+    return set && set[0] == '/' ? set : "/tmp";
+}
 
 /* Indices into process_plan.passed. What the plan does not call for is not open. */
 enum {

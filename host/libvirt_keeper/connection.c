@@ -66,7 +66,7 @@ static bool explain_embedded(struct error *err)
 
 static bool open_embedded(struct connection *connection, const char *folder, struct error *err)
 {
-    AUTO_FREE char *root = text_format("%s/d", folder); /* short: sockets lie deep within */
+    AUTO_FREE char *root = text_format("%s/" EMBEDDED_ROOT, folder);
     if (!configure_embedded(root, err))
         return false;
     /* The driver keeps its list of host devices there, whatever its root. */

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -12,20 +13,28 @@
 #include "base/text.h"
 #include "host/libvirt/protocol.h"
 
+/* The lock has its name only once it is held, and is held until both our processes have ended. */
+static void claim(const char *folder)
+{
+    AUTO_FREE char *draft = text_format("%s/" KEEPER_LOCK ".draft", folder);
+    AUTO_FREE char *path = text_format("%s/" KEEPER_LOCK, folder);
+    AUTO_CLOSE int lock = open(draft, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0 && rename(draft, path) == 0)
+        take_fd(&lock);
+}
+
 char *folder_create(struct error *err)
 {
-    const char *set = getenv("TMPDIR");
-    const char *parent = set && set[0] == '/' ? set : "/tmp";
-    char *folder = text_format("%s/" FOLDER_PATTERN, parent);
-    /* A daemon's QEMU is another user. It may pass through, to the files that are given to it. */
+    AUTO_FREE char *folder = text_format("%s/" FOLDER_PATTERN, keeper_parent_folder());
     umask(077);
-    if (mkdtemp(folder)) {
-        chmod(folder, 0711);
-        return folder;
+    if (!mkdtemp(folder)) {
+        error_set_errno(err, "cannot make a folder in %s", keeper_parent_folder());
+        return NULL;
     }
-    error_set_errno(err, "cannot make a folder in %s", parent);
-    free(folder);
-    return NULL;
+    claim(folder);
+    /* A daemon's QEMU is another user. It may pass through, to the files that are given to it. */
+    chmod(folder, 0711);
+    return text_format("%s", folder);
 }
 
 static bool put_socket(const char *folder, const char *name, int passed, struct error *err)

@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 
-#define FOLDER_PATTERN "pmuskew-XXXXXX"
 #define FILE_CHANNEL "channel"
 #define FILE_CONSOLE "console"
 #define FILE_GUEST_AGENT "guest-agent"

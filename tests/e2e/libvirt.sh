@@ -44,26 +44,45 @@ eventually() {
 }
 
 # libvirt clears QEMU's environment, but its command line names our folder.
-nothing_is_left() {
-    ! pgrep -f "$scratch/(tmp/pmuskew-|$keeper)" && [[ -z $(ls -A tmp) ]]
-}
+no_process_is_left() { ! pgrep -f "$scratch/(tmp/pmuskew-|$keeper)"; }
+nothing_is_left() { no_process_is_left && [[ -z $(ls -A tmp) ]]; }
 
 expect_nothing_left() {
     nothing_is_left || fail "a process or a folder is left: $(ls -A tmp)"
 }
 
-# kill_midway COMMAND...: SIGKILL for pmuskew, once its domain runs.
-kill_midway() {
+# begin COMMAND...: returns once its domain runs, with its process id in $pid.
+begin() {
     echo "+ $* (to be killed)"
     : >stderr
+    rm -rf killed
     "$@" --check 'count.*' --out killed >stdout 2>stderr &
-    local pid=$!
+    pid=$!
     eventually "no domain was started" grep '^domain pmuskew-' stderr
-    ! nothing_is_left >/dev/null || fail "this test cannot see a running domain"
+    ! no_process_is_left >/dev/null || fail "this test cannot see a running domain"
+}
+
+# kill_midway COMMAND...: SIGKILL for pmuskew.
+kill_midway() {
+    begin "$@"
     kill -KILL $pid
     wait $pid 2>/dev/null || true
     eventually "a killed run left something behind" nothing_is_left
-    rm -rf killed
+}
+
+# kill_with_keeper COMMAND...: SIGKILL for pmuskew and for both processes of its keeper.
+kill_with_keeper() {
+    local group
+    begin "$@"
+    eventually "the guest did not boot" jq -e .machines.guest killed/run.json
+    group=$(pgrep -P $pid -f "$keeper")
+    kill -STOP $pid
+    kill -KILL -- "-$group" $pid
+    wait $pid 2>/dev/null || true
+    eventually "QEMU outlived pmuskew and its keeper" no_process_is_left
+    [[ -n $(ls -A tmp) ]] || fail "the keeper was not killed in time"
+    expect_exit 0 "$@" --dry-run
+    expect_nothing_left
 }
 
 expect_xpath() {
@@ -103,6 +122,32 @@ expect_json embedded/run.json 'check("host.migrate") | .verdict == "skip",
 jq -es -f "$source_dir/tests/e2e/same_results.jq" direct/run.json embedded/run.json ||
     fail "the two launchers disagree"
 kill_midway "${embedded[@]}"
+kill_with_keeper "${embedded[@]}"
+
+# A QEMU that pmuskew has not met yet is found by the next run. Until then its keeper lives, and so
+# is left alone.
+cat >slow-qemu <<END
+#!/bin/bash
+[[ \$* != *guest=pmuskew-* ]] || touch $scratch/run/held
+while [[ -e $scratch/run/held ]]; do sleep 0.1; done
+exec qemu-system-aarch64 "\$@"
+END
+chmod a+rx slow-qemu
+"${embedded[@]}" --qemu ./slow-qemu --check count.cycles --out early >early.log 2>&1 &
+pid=$!
+eventually "QEMU was not started" test -e run/held
+kill -STOP $pid
+rm run/held
+eventually "QEMU did not start" pgrep -f "^qemu-system-aarch64 .*$scratch/tmp/pmuskew-"
+expect_exit 0 "${embedded[@]}" --dry-run
+[[ -n $(ls -A tmp) ]] || fail "a living keeper's folder was cleared"
+kill -KILL -- "-$(pgrep -P $pid -f "$keeper")" $pid
+wait $pid 2>/dev/null || true
+eventually "the keeper lives on" bash -c '! pgrep -f "^$0"' "$scratch/$keeper"
+! no_process_is_left >/dev/null || fail "this test left no QEMU to be found"
+expect_exit 0 "${embedded[@]}" --dry-run
+expect_stderr 'a killed run left'
+expect_nothing_left
 
 expect_exit 2 "${session[@]}" --check count.instructions --out no-daemon
 expect_stdout "no libvirt daemon answers at qemu:///session"
@@ -156,4 +201,5 @@ expect_json copy/run.json 'check("host.save-restore").verdict == "pass",
     (.machines.guest | tostring | contains("0xd0b"))' # a Cortex-A76
 expect_nothing_left
 kill_midway "${session[@]}" --domain original
+kill_with_keeper "${session[@]}" --domain original
 [[ $(state_of_original) == "$before" ]] || fail "a domain is left, or the original has changed"

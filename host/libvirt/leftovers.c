@@ -1,0 +1,62 @@
+#include "host/libvirt/leftovers.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "base/progress.h"
+#include "base/text.h"
+#include "host/libvirt/protocol.h"
+
+enum { DEATH_SECONDS = 10 };
+
+/* No link, and nothing that another user could have put a lock into. */
+static bool is_own_folder(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           !(status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
+/* The number may have gone to another process since, which does not bear the domain's name. */
+static void end_qemu(const char *folder, const char *name)
+{
+    AUTO_FREE char *number = file_value("%s/" EMBEDDED_ROOT "/run/qemu/%s.pid", folder, name);
+    AUTO_FREE char *mark = text_format("guest=%s,", name);
+    int64_t pid;
+    if (!number || !text_to_integer(number, &pid) || !process_mentions((pid_t)pid, mark))
+        return;
+    kill((pid_t)pid, SIGKILL);
+    for (struct deadline end = deadline_in(DEATH_SECONDS);
+         process_mentions((pid_t)pid, mark) && deadline_left_ms(end);)
+        sleep_us(10000);
+}
+
+static void clear_if_abandoned(const char *name)
+{
+    AUTO_FREE char *folder = text_format("%s/%s", keeper_parent_folder(), name);
+    AUTO_FREE char *path = text_format("%s/" KEEPER_LOCK, folder);
+    AUTO_CLOSE int lock = is_own_folder(folder) ? open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC) : -1;
+    if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0)
+        return;
+    progress("removing %s, which a killed run left", folder);
+    end_qemu(folder, name);
+    folder_remove(folder);
+}
+
+void leftovers_clear(void)
+{
+    DIR *listing = opendir(keeper_parent_folder());
+    if (!listing)
+        return;
+    for (const struct dirent *item; (item = readdir(listing));)
+        if (text_starts_with(item->d_name, FOLDER_PREFIX) &&
+            strlen(item->d_name) == strlen(FOLDER_PATTERN))
+            clear_if_abandoned(item->d_name);
+    closedir(listing);
+}
