@@ -4,7 +4,7 @@
 
 build_packages=(
     gcc libc6-dev cmake ninja-build libjansson-dev libpfm4-dev libarchive-dev libcmocka-dev
-    libvirt-dev libxml2-dev
+    liblzma-dev libvirt-dev libxml2-dev
     mmdebstrap debian-archive-keyring qemu-system-arm qemu-system-x86
 )
 all_arches_packages=(qemu-system-ppc qemu-system-misc)
