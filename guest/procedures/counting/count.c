@@ -14,6 +14,7 @@
 #include "guest/agent/capacity.h"
 #include "guest/agent/manner.h"
 #include "guest/agent/window.h"
+#include "guest/arch/direct.h"
 #include "guest/perf/fault.h"
 #include "guest/procedures/procedures.h"
 
@@ -40,7 +41,7 @@ static bool open_copies(struct events *events, const struct agent *agent, const 
     struct perf_event_attr attr;
     if (!event_encode(name ? name : "", agent->cpu, &attr, why))
         return false;
-    arch_reveal_counter(&attr);
+    arch_direct_request(&attr); /* or the kernel does not tell which counter each copy got */
     while (events->count < copies)
         if (!events_add(events, name, &attr, agent->cpu, events->count ? events->counters : NULL,
                         why))
