@@ -183,8 +183,10 @@ static json_t *load_vars(const char *path, struct error *err)
 {
     json_t *vars = load_object(path, err);
     char *quote = vars ? NULL : strstr(err->text, " near '");
-    if (quote) /* the parser quotes what it stopped at, which may be the token */
+    if (quote) { /* the parser quotes what it stopped at, which may be the token */
         *quote = '\0';
+        error_append(err, "; the file must be plain JSON in UTF-8, with each key once");
+    }
     return vars;
 }
 

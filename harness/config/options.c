@@ -8,6 +8,8 @@
 /* A configuration with a waiver for every part of every check is under 100 kB. */
 enum { CONFIG_LIMIT_MB = 1 };
 
+#define BLANKS " \t\r\n"
+
 #define EACH_OPTION(option, table)                                                                 \
     for (const struct option_table *link_ = (table); link_; link_ = link_->more)                   \
         for (const struct option_spec *option = link_->options; option->name; option++)
@@ -102,14 +104,24 @@ static bool is_repeatable(const struct option_spec *option)
     return option->kind == OPTION_LIST || option->kind == OPTION_OBJECTS;
 }
 
+/* Where the values are known, a space beside one cannot be part of it. */
+static const char *trimmed(const struct option_spec *option, char *text)
+{
+    if (!option->choices && option->kind != OPTION_NUMBER && option->kind != OPTION_FLAG)
+        return text;
+    for (size_t length = strlen(text); length && strchr(BLANKS, text[length - 1]);)
+        text[--length] = '\0';
+    return text + strspn(text, BLANKS);
+}
+
 static bool store(const struct option_spec *option, const char *text, json_t *values,
                   struct error *err)
 {
     AUTO_FREE char *copy = text_format("%s", text);
     const char *separators = option->kind == OPTION_LIST && option->choices ? "," : "";
     char *rest = copy;
-    for (const char *piece; (piece = strsep(&rest, separators));) {
-        json_t *value = take_text(option, piece + (*separators ? strspn(piece, " ") : 0), err);
+    for (char *piece; (piece = strsep(&rest, separators));) {
+        json_t *value = take_text(option, trimmed(option, piece), err);
         if (!value)
             return false;
         if (is_repeatable(option))
@@ -187,6 +199,15 @@ static bool names_file(const struct option_spec *option, const char *text)
     return option->kind == OPTION_PATH && *text && !text_starts_with(text, "debian:");
 }
 
+/* The length of the part of `path` that its relative names start from. A pipe has no such part. */
+static int folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    bool piped = text_equal(path, "/dev/stdin") || text_starts_with(path, "/dev/fd/") ||
+                 text_starts_with(path, "/proc/self/fd/");
+    return slash && !piped ? (int)(slash + 1 - path) : 0;
+}
+
 /* A file's value is spelled out and read as the command line's is, so 2 and "2" are the same. */
 static bool store_json(const struct option_spec *option, const json_t *value, const char *path,
                        json_t *values, struct error *err)
@@ -206,11 +227,8 @@ static bool store_json(const struct option_spec *option, const json_t *value, co
     if (point && text_equal(point, ".0"))
         *point = '\0';
     const char *text = json_is_string(value) ? json_string_value(value) : dumped;
-    const char *slash = strrchr(path, '/');
-    bool relative =
-        names_file(option, text) && slash && *text != '/' && !text_starts_with(text, "~/");
-    AUTO_FREE char *located =
-        text_format("%.*s%s", relative ? (int)(slash + 1 - path) : 0, path, text);
+    bool relative = names_file(option, text) && *text != '/' && !text_starts_with(text, "~/");
+    AUTO_FREE char *located = text_format("%.*s%s", relative ? folder_length(path) : 0, path, text);
     return store(option, located, values, err);
 }
 

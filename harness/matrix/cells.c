@@ -2,13 +2,11 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/text.h"
 #include "harness/config/config.h"
 #include "harness/matrix/schedule.h"
 #include "host/guest.h"
-#include "host/installation.h"
 
 /* The first varies slowest. */
 static const char *const axes[] = {"host-kernel", "lab-cpu",  "kernel", "qemu",
@@ -18,21 +16,6 @@ static const char *const axes[] = {"host-kernel", "lab-cpu",  "kernel", "qemu",
 enum { CELLS_MAX = 4096 };
 /* Leaves room within NAME_MAX for a number that tells two alike apart. */
 enum { FOLDER_SIZE = 200 };
-
-static json_t *load_file(const char *name, char **path, struct error *err)
-{
-    struct stat status;
-    struct error ignored;
-    if (!name)
-        return json_object();
-    if (!strchr(name, '/') && (stat(name, &status) < 0 || S_ISDIR(status.st_mode))) {
-        AUTO_FREE char *profile = text_format("%s%s", name, strstr(name, ".json") ? "" : ".json");
-        *path = installed_file("configs", profile, &ignored);
-    }
-    if (!*path)
-        *path = text_format("%s", name);
-    return options_load_file(*path, err);
-}
 
 static bool check_axis(const json_t *list, struct error *err)
 {
@@ -62,22 +45,21 @@ static json_t *cross(const json_t *points, const char *axis, const json_t *list)
 
 /* One object of axes and their values for each cell. The command line pins an axis, and it stays
  * in the label, so that the cell still pairs with last night's. */
-static json_t *points_of(const json_t *file, const char *path, const json_t *values,
-                         struct error *err)
+static json_t *points_of(const struct config_file *file, const json_t *values, struct error *err)
 {
     json_auto_t *points = json_pack("[{}]");
     for (size_t i = 0; i < LENGTH(axes); i++) {
-        json_t *list = json_object_get(file, axes[i]);
+        json_t *list = json_object_get(file->keys, axes[i]);
         if (!json_is_array(list))
             continue;
         json_auto_t *pinned = json_pack("[O]", json_object_get(values, axes[i]));
         list = pinned ? pinned : list;
         if (!check_axis(list, err)) {
-            error_prefix(err, "%s: key \"%s\"", path, axes[i]);
+            error_prefix(err, "%s: key \"%s\"", file->path, axes[i]);
             return NULL;
         }
         if (json_array_size(points) * json_array_size(list) > CELLS_MAX) {
-            error_set(err, "%s: the lists make more than %d cells", path, CELLS_MAX);
+            error_set(err, "%s: the lists make more than %d cells", file->path, CELLS_MAX);
             return NULL;
         }
         json_t *crossed = cross(points, axes[i], list);
@@ -87,14 +69,22 @@ static json_t *points_of(const json_t *file, const char *path, const json_t *val
     return json_incref(points);
 }
 
-static char *label_of(json_t *point)
+/* 2.0 and "QEMU" are spelled as they were understood, so that the cell pairs with 2 and "qemu". A
+ * path stays as written: it may lead elsewhere from another machine. */
+static char *label_of(json_t *point, const json_t *config)
 {
     json_auto_t *words = json_array();
     const char *axis;
-    json_t *value;
-    json_object_foreach (point, axis, value) {
+    json_t *written;
+    json_object_foreach (point, axis, written) {
+        bool is_path = option_find(&run_options, axis)->kind == OPTION_PATH;
+        const json_t *value =
+            is_path || json_is_null(written) ? written : json_object_get(config, axis);
         AUTO_FREE char *dumped = json_is_null(value) ? NULL : json_dumps(value, JSON_ENCODE_ANY);
-        push_format(words, "%s=%s", axis, get_text_or(point, axis, dumped ? dumped : "default"));
+        push_format(words, "%s=%s", axis,
+                    json_is_string(value) ? json_string_value(value)
+                    : dumped              ? dumped
+                                          : "default");
     }
     AUTO_FREE char *line = shell_line(words);
     for (char *at = line; (at = strpbrk(at, "\n\t"));)
@@ -118,10 +108,10 @@ static char *folder_of(const char *label, json_t *taken)
     return uses == 1 ? text_format("%s", name) : text_format("%s+%d", name, (int)uses);
 }
 
-static json_t *config_of(json_t *file, json_t *point, const char *path, const json_t *values,
+static json_t *config_of(const struct config_file *file, json_t *point, const json_t *values,
                          struct error *err)
 {
-    json_auto_t *chosen = json_copy(file);
+    json_auto_t *chosen = json_copy(file->keys);
     json_auto_t *config = json_object();
     for (size_t i = 0; i < LENGTH(axes); i++) {
         if (json_object_get(values, axes[i]) && json_object_get(point, axes[i]))
@@ -129,24 +119,24 @@ static json_t *config_of(json_t *file, json_t *point, const char *path, const js
         else
             json_object_set(chosen, axes[i], json_object_get(point, axes[i]));
     }
-    if (!options_from_object(&matrix_options, chosen, path, config, err))
+    if (!options_from_object(&matrix_options, chosen, file->path, config, err))
         return NULL;
-    return config_overlay(config, path, values, err);
+    return config_overlay(config, file->path, values, err);
 }
 
-static json_t *expand(json_t *file, const char *path, const json_t *values, struct error *err)
+json_t *cells_expand(const struct config_file *file, const json_t *values, struct error *err)
 {
-    json_auto_t *points = points_of(file, path, values, err);
+    json_auto_t *points = points_of(file, values, err);
     json_auto_t *cells = json_array();
     json_auto_t *folders = json_object();
     JSON_EACH (point, points) {
-        json_t *cell = json_pack("{so}", "config", config_of(file, point, path, values, err));
+        json_t *cell = json_pack("{so}", "config", config_of(file, point, values, err));
         if (!cell)
             return NULL;
         json_array_append_new(cells, cell);
         if (!json_object_size(point))
             continue;
-        AUTO_FREE char *label = label_of(point);
+        AUTO_FREE char *label = label_of(point, json_object_get(cell, "config"));
         AUTO_FREE char *folder = folder_of(label, folders);
         set_text(cell, "label", label);
         set_text(cell, "folder", folder);
@@ -154,31 +144,14 @@ static json_t *expand(json_t *file, const char *path, const json_t *values, stru
     return points ? json_incref(cells) : NULL;
 }
 
-json_t *cells_expand(const char *path, const json_t *values, struct error *err)
-{
-    AUTO_FREE char *found = NULL;
-    json_auto_t *file = load_file(path, &found, err);
-    return file ? expand(file, found, values, err) : NULL;
-}
-
-bool cells_lack_only_a_kernel(const char *path, const json_t *values)
+bool cells_lack_only_a_kernel(const struct config_file *file, const json_t *values)
 {
     static const char *const kernels[] = {"host-kernel", "kernel"};
     struct error ignored;
-    AUTO_FREE char *found = NULL;
-    json_auto_t *file = load_file(path, &found, &ignored);
     json_auto_t *sound = json_deep_copy(values);
     for (size_t i = 0; i < LENGTH(kernels); i++)
-        if (json_object_get(file, kernels[i]) || json_object_get(values, kernels[i]))
+        if (json_object_get(file->keys, kernels[i]) || json_object_get(values, kernels[i]))
             set_text(sound, kernels[i], DEFAULT_KERNEL);
-    json_auto_t *cells = file ? expand(file, found, sound, &ignored) : NULL;
+    json_auto_t *cells = file->keys ? cells_expand(file, sound, &ignored) : NULL;
     return cells;
-}
-
-bool cells_ask_for(const char *path, const json_t *values, const char *flag)
-{
-    struct error ignored;
-    AUTO_FREE char *found = NULL;
-    json_auto_t *file = load_file(path, &found, &ignored);
-    return get_flag(json_object_get(values, flag) ? values : file, flag);
 }

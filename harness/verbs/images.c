@@ -2,22 +2,32 @@
 
 #include "base/text.h"
 #include "harness/config/config.h"
+#include "harness/matrix/cells.h"
 #include "harness/measure/run.h"
 #include "harness/verbs/verb.h"
 #include "host/guest.h"
 #include "images/cache.h"
 
-static bool fetch(const char *path, const json_t *values, struct error *err)
+static bool fetch_for(const json_t *config, struct error *err)
 {
-    json_auto_t *config = config_assemble(&run_options, path, values, err);
-    if (!config)
-        return false;
     if (get_text(config, "lab"))
         return run_fetch_lab(config, err);
     struct fetch_policy policy = config_fetch_policy(config);
     AUTO_FREE char *kernel = kernel_resolve(get_text_or(config, "kernel", DEFAULT_KERNEL),
                                             config_arch(config), &policy, err);
     return kernel;
+}
+
+static bool fetch(const char *path, const json_t *values, struct error *err)
+{
+    CLEANUP(config_file_release) struct config_file file = {0};
+    json_auto_t *cells =
+        config_file_load(&file, path, err) ? cells_expand(&file, values, err) : NULL;
+    cache_refresh_once();
+    JSON_EACH (cell, cells)
+        if (!fetch_for(json_object_get(cell, "config"), err))
+            return false;
+    return cells;
 }
 
 static bool list(const char *glob, bool prune, struct error *err)
@@ -55,7 +65,7 @@ static int images(const json_t *values, const json_t *operands, struct error *er
 
 const struct verb verb_images = {
     .name = "images",
-    .usage = "list [GLOB] | prune [GLOB] | fetch [CONFIG.json] [options]",
+    .usage = "list [GLOB] | prune [GLOB] | fetch [CONFIG.json|PROFILE] [options]",
     .purpose = "list, prune and fetch cached kernels and lab images",
     .options = &run_options,
     .least_operands = 1,

@@ -137,11 +137,11 @@ static int run_matrix(json_t *all, const json_t *own, const struct schedule *sch
 
 /* git bisect takes status 2 for a bad commit. A kernel that did not build is to be skipped, and
  * any other mistake would be the same at every commit. */
-static int refusal(const char *path, const json_t *values, bool expanded)
+static int refusal(const struct config_file *file, const json_t *values, bool expanded)
 {
-    if (!cells_ask_for(path, values, "bisect"))
+    if (!get_flag(json_object_get(values, "bisect") ? values : file->keys, "bisect"))
         return STATUS_BROKEN;
-    return !expanded && cells_lack_only_a_kernel(path, values) ? BISECT_SKIP : BISECT_ABORT;
+    return !expanded && cells_lack_only_a_kernel(file, values) ? BISECT_SKIP : BISECT_ABORT;
 }
 
 static int misuse(char **words)
@@ -155,16 +155,18 @@ static int misuse(char **words)
 static int run(const json_t *values, const json_t *operands, struct error *err)
 {
     const char *path = json_string_value(json_array_get(operands, 0));
+    CLEANUP(config_file_release) struct config_file file = {0};
     CLEANUP(schedule_release) struct schedule schedule = {0};
-    json_auto_t *cells = cells_expand(path, values, err);
+    json_auto_t *cells =
+        config_file_load(&file, path, err) ? cells_expand(&file, values, err) : NULL;
     cache_refresh_once(); /* or each cell would fetch the kernels that it shares all over again */
     if (!cells || !schedule_take(&schedule, cells, err))
-        return refusal(path, values, cells);
+        return refusal(&file, values, cells);
     json_auto_t *own = schedule_own_cells(&schedule, cells);
     json_t *first = json_array_get(own, 0);
     const char *baseline = get_text(schedule.options, "baseline");
     if (baseline && !gate_load_baseline(own, baseline, err))
-        return refusal(path, values, true);
+        return refusal(&file, values, true);
     if (get_flag(json_object_get(first, "config"), "dry-run"))
         return describe_cells(own, err);
     return get_text(first, "label") ? run_matrix(cells, own, &schedule, err)

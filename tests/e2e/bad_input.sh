@@ -6,7 +6,7 @@ source "$(dirname "$0")/lib.sh"
 refused() {
     local message=$1
     shift
-    time_limit=20 expect_exit 2 "$pmuskew" "$@"
+    time_limit=${time_limit:-20} expect_exit 2 "$pmuskew" "$@"
     expect_stderr "$message"
     [[ ! -s stdout && ! -e results ]] || fail "the run began"
 }
@@ -23,6 +23,15 @@ echo '{"check": ["count.cycels"]}' >name.json
 refused 'name.json: key "check".*did you mean "count.cycles"' run name.json
 refused 'cannot read absent.json' run absent.json
 refused 'larger than the limit of 1 MB' run /dev/zero
+mkfifo unfed
+time_limit=60 refused 'unfed: it is a FIFO, and nothing opened it to write' run unfed
+
+# A pipe is read once, and its paths start from where we are.
+expect_exit 128 "$pmuskew" run <(echo '{"bisect": true, "vcpus": 0}')
+refused 'cannot read the kernel absent' run <(sleep 0.2 && echo '{"kernel": "absent"}')
+expect_exit 0 "$pmuskew" run <(echo '{"lab": true, "check": []}') --dry-run
+expect_stderr 'empty list.*selects every check'
+expect_stdout '^checks: .*count.cycles.*host.migrate'
 
 refused 'cannot read the kernel absent' run --lab --kernel absent
 refused 'key.json is not a kernel' run --lab --kernel key.json

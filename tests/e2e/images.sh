@@ -4,6 +4,8 @@
 source "$(dirname "$0")/lib.sh"
 
 expect_exit 0 "$pmuskew" images fetch --lab
+echo '{"lab": true, "vcpus": [1, 2], "jobs": 2}' >matrix.json
+expect_exit 0 "$pmuskew" images fetch matrix.json
 mkdir -p cache/pmuskew
 cp -a "${XDG_CACHE_HOME:-$HOME/.cache}"/pmuskew/{kernel,lab}-aarch64-bookworm cache/pmuskew
 export XDG_CACHE_HOME=$scratch/cache

@@ -57,6 +57,6 @@ expect_stderr 'drop one'
 for broken in '{"JOBTOKEN": "hush-token' '{"JOBTOKEN" "hush-token"}' '{"JOBTOKEN": hush}'; do
     echo -n "$broken" >pool/vars.json
     expect_exit 2 "$pmuskew" run --openqa-vars pool/vars.json
-    expect_stderr 'vars.json, line 1'
+    expect_stderr 'vars.json, line 1.*must be plain JSON'
     ! grep hush stdout stderr || fail "a syntax error quotes a secret"
 done

@@ -125,6 +125,8 @@ static void files_are_read_as_people_and_programs_write_them(void **state)
     (void)state;
     gives(from_file, "\xef\xbb\xbf{'vcpus': 2,\r\n'comment': 'x'}\r\n", "{'vcpus': 2}");
     gives(from_file, "{'vcpus': '2', 'native': 'True'}", "{'vcpus': 2, 'native': true}");
+    gives(from_file, "{'vcpus': '2 ', 'lab': ' X86_64\\r', 'check': ' a'}",
+          "{'vcpus': 2, 'lab': 'x86_64', 'check': [' a']}");
     gives(from_file, "{'vcpus': 2.0}", "{'vcpus': 2}");
     gives(from_file, "{'lab': true, 'check': 'a'}", "{'lab': 'aarch64', 'check': ['a']}");
     gives(from_file, "{'lab': false, 'kernel': null, 'check': []}", "{}");
