@@ -2,35 +2,40 @@
 # shellcheck disable=SC2034 # the lists are for the scripts that source this one
 # Packages and build folders, for ./quickstart and .ci/run.
 
+# mmdebstrap needs gpg where apt does not trust Debian's keys already, as on Ubuntu.
 build_packages=(
-    gcc libc6-dev cmake ninja-build libjansson-dev libpfm4-dev libarchive-dev libcmocka-dev
-    liblzma-dev libvirt-dev libxml2-dev
-    mmdebstrap debian-archive-keyring qemu-system-arm qemu-system-x86
+    gcc libc6-dev cmake ninja-build
+    libjansson-dev libpfm4-dev libarchive-dev liblzma-dev libcmocka-dev libvirt-dev libxml2-dev
+    mmdebstrap debian-archive-keyring gpg qemu-system-arm qemu-system-x86
 )
 all_arches_packages=(qemu-system-ppc qemu-system-misc)
-case $(uname -m) in
-x86_64) build_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross) ;;
-aarch64) build_packages+=(gcc-x86-64-linux-gnu libc6-dev-amd64-cross) ;;
+test_packages=(
+    jq python3-jsonschema procps zstd groff-base make musl-tools openqa-common
+    libvirt-daemon libvirt-clients libxml2-utils qemu-utils qemu-efi-aarch64 ovmf
+)
+# isotovideo needs the two Perl libraries, though os-autoinst's package does not say so.
+long_test_packages=(
+    fakeroot kmod e2fsprogs mtools fdisk cpio openssh-client openssh-server parallel rsync
+    os-autoinst libmojo-ioloop-readwriteprocess-perl liblist-moreutils-perl iproute2 curl
+    git dpkg-dev file rpm clang libclang-rt-dev
+)
+lint_packages=(clang-format clang-tidy git shellcheck)
+
+machine=$(uname -m)
+to_aarch64=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
+to_x86_64=(gcc-x86-64-linux-gnu libc6-dev-amd64-cross)
+to_ppc64le=(gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross)
+to_s390x=(gcc-s390x-linux-gnu libc6-dev-s390x-cross)
+case $machine in
+x86_64) build_packages+=("${to_aarch64[@]}") long_test_packages+=(syslinux syslinux-common) ;;
+aarch64) build_packages+=("${to_x86_64[@]}") ;;
 ppc64le) build_packages+=(qemu-system-ppc) ;;
 s390x) build_packages+=(qemu-system-misc) ;;
 esac
-[[ $(uname -m) == aarch64 ]] || all_arches_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
-[[ $(uname -m) == x86_64 ]] || all_arches_packages+=(gcc-x86-64-linux-gnu libc6-dev-amd64-cross)
-[[ $(uname -m) == ppc64le ]] ||
-    all_arches_packages+=(gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross)
-[[ $(uname -m) == s390x ]] || all_arches_packages+=(gcc-s390x-linux-gnu libc6-dev-s390x-cross)
-test_packages=(libvirt-daemon libvirt-clients libxml2-utils procps musl-tools jq python3-jsonschema)
-test_packages+=(qemu-utils qemu-efi-aarch64 ovmf zstd)
-test_packages+=(groff-base)
-test_packages+=(libxml2-utils openqa-common)
-long_test_packages=(fakeroot kmod e2fsprogs mtools fdisk cpio openssh-client)
-long_test_packages+=(os-autoinst iproute2 curl)
-# isotovideo needs these, though its package does not say so.
-long_test_packages+=(libmojo-ioloop-readwriteprocess-perl liblist-moreutils-perl)
-long_test_packages+=(git dpkg-dev file rpm parallel rsync openssh-server)
-[[ $(uname -m) != x86_64 ]] || long_test_packages+=(syslinux syslinux-common)
-long_test_packages+=(clang libclang-rt-dev)
-lint_packages=(clang-format clang-tidy git shellcheck)
+[[ $machine == aarch64 ]] || all_arches_packages+=("${to_aarch64[@]}")
+[[ $machine == x86_64 ]] || all_arches_packages+=("${to_x86_64[@]}")
+[[ $machine == ppc64le ]] || all_arches_packages+=("${to_ppc64le[@]}")
+[[ $machine == s390x ]] || all_arches_packages+=("${to_s390x[@]}")
 
 is_installed() {
     dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -x installed >/dev/null
