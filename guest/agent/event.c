@@ -19,20 +19,20 @@ static int ask_libpfm(const char *name, struct perf_event_attr *attr)
     return pfm_get_os_event_encoding(name, PFM_PLM3, PFM_OS_PERF_EVENT, &encoding);
 }
 
-/* Cuts a last ":u", ":k" or ":uk" off the name and returns it. */
-static const char *cut_levels(char *name)
+/* Cuts the levels off the name's end, in perf's spelling, ":uk", or libpfm4's, ":u:k". Returns
+ * where they began. */
+static size_t cut_levels(char *name)
 {
-    char *colon = strrchr(name, ':');
-    if (!colon || !colon[1] || colon[1 + strspn(colon + 1, "uk")])
-        return NULL;
-    *colon = '\0';
-    return colon + 1;
+    for (char *colon;
+         (colon = strrchr(name, ':')) && colon[1] && !colon[1 + strspn(colon + 1, "uk")];)
+        *colon = '\0';
+    return strlen(name);
 }
 
 bool event_encode(const char *name, int cpu, struct perf_event_attr *attr, struct error *why)
 {
     AUTO_FREE char *bare = text_format("%s", name);
-    const char *levels = cut_levels(bare);
+    const char *levels = name + cut_levels(bare);
     const char *known = arch_event_name(bare, cpu, why);
     if (!known)
         return FAIL_WITHIN(why, "cannot count %s", name);
@@ -46,7 +46,7 @@ bool event_encode(const char *name, int cpu, struct perf_event_attr *attr, struc
         return FAIL(why, "cannot count %s: libpfm4 says \"%s\"", name, pfm_strerror(status));
     attr->size = sizeof(*attr);
     attr->exclude_guest = 1;
-    if (levels) {
+    if (*levels) {
         attr->exclude_user = !strchr(levels, 'u');
         attr->exclude_kernel = !strchr(levels, 'k');
     }

@@ -4,8 +4,8 @@
 #include "guest/agent/agent.h"
 #include "guest/perf/counter.h"
 
-/* Takes a generic name, rNNNN or a libpfm4 name, with ":u", ":k" or ":uk" for the privilege levels
- * to count. Without one it counts user mode. */
+/* Takes a generic name, rNNNN or the libpfm4 name of a core event, with ":u", ":k" or ":uk" for the
+ * privilege levels to count. Without one it counts user mode. */
 bool event_encode(const char *name, int cpu, struct perf_event_attr *attr, struct error *why);
 
 /* A short string that is equal exactly when two views asked the kernel for the same event. */

@@ -1,7 +1,6 @@
 #include "guest/perf/pmu.h"
 
 #include <dirent.h>
-#include <stdint.h>
 #include <string.h>
 
 #include "base/cpus.h"
@@ -14,6 +13,13 @@
 char *pmu_value(const char *pmu, const char *file)
 {
     return file_value(DEVICES "/%s/%s", perf_device->root, pmu, file);
+}
+
+int64_t pmu_number(const char *pmu, const char *file)
+{
+    AUTO_FREE char *text = pmu_value(pmu, file);
+    int64_t number;
+    return text && text_to_integer(text, &number) ? number : -1;
 }
 
 /* Not glob(), which would link the whole of glibc's name services into the static agent. */
@@ -76,19 +82,30 @@ char *pmu_of_cpu(int cpu)
     return NULL;
 }
 
+/* The type of the PMU of a small x86 core, or -1. */
+static int64_t small_core_type(int cpu)
+{
+    static const char *const small[] = {"cpu_atom", "cpu_lowpower"};
+    for (size_t i = 0; i < LENGTH(small); i++) {
+        AUTO_FREE char *cpus = pmu_value(small[i], "cpus");
+        if (!cpus) /* no CPU has the second without the first */
+            break;
+        if (cpus_list_has(cpus, cpu))
+            return pmu_number(small[i], "type");
+    }
+    return -1;
+}
+
 void pmu_aim_at_core(struct perf_event_attr *attr, int cpu)
 {
-    if (attr->type == PERF_TYPE_SOFTWARE || cpu < 0)
+    bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+    if (!generic && attr->type != PERF_TYPE_RAW)
         return;
-    AUTO_FREE char *cpus = pmu_value("cpu_atom", "cpus");
-    if (!cpus_list_has(cpus, cpu))
+    int64_t type = small_core_type(cpu < 0 ? sched_getcpu() : cpu);
+    if (type < 0)
         return;
-    AUTO_FREE char *text = pmu_value("cpu_atom", "type");
-    int64_t type;
-    if (!text || !text_to_integer(text, &type))
-        return;
-    if (attr->type == PERF_TYPE_RAW)
-        attr->type = (uint32_t)type;
-    else if (attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE)
+    if (generic)
         attr->config |= (uint64_t)type << 32;
+    else
+        attr->type = (uint32_t)type;
 }

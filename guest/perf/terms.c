@@ -8,9 +8,8 @@
 
 bool terms_begin(const char *pmu, struct perf_event_attr *attr)
 {
-    AUTO_FREE char *text = pmu_value(pmu, "type");
-    int64_t type;
-    if (!text || !text_to_integer(text, &type))
+    int64_t type = pmu_number(pmu, "type");
+    if (type < 0)
         return false;
     *attr = (struct perf_event_attr){.type = (uint32_t)type, .size = sizeof(*attr)};
     return true;

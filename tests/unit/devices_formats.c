@@ -63,6 +63,19 @@ static void any_bytes_are_safe_as_spe(void **state)
     }
 }
 
+/* Intel's driver marks the miss in the bit mask, and gives its level only by number. */
+static void a_miss_of_the_last_cache_went_to_memory(void **state)
+{
+    (void)state;
+    struct {
+        struct perf_event_header header;
+        uint64_t weight, source;
+    } sample = {{.size = sizeof(sample)},
+                300,
+                PERF_MEM_S(OP, LOAD) | PERF_MEM_S(LVL, MISS) | PERF_MEM_S(LVLNUM, L3)};
+    assert_int_equal(decode_pebs(&sample.header).source, SOURCE_MEMORY);
+}
+
 static bool encode(const char *format, const char *terms, struct perf_event_attr *attr)
 {
     char root[] = "/tmp/pmuskew-terms-XXXXXX";
@@ -109,6 +122,7 @@ int main(void)
         cmocka_unit_test(an_spe_record_is_decoded),
         cmocka_unit_test(a_cut_spe_record_is_none),
         cmocka_unit_test(any_bytes_are_safe_as_spe),
+        cmocka_unit_test(a_miss_of_the_last_cache_went_to_memory),
         cmocka_unit_test(terms_land_where_their_format_says),
         cmocka_unit_test(bad_terms_are_refused),
     };

@@ -49,9 +49,9 @@ static const char *raw_conditional_branches(int cpu)
 {
     enum { FIRST_ZEN = 0x17 };
     static const char *const by_core[][2] = {
-        {"cpu_atom", "r7ec4"},          {"gracemont", "r7ec4"},      {"crestmont", "r7ec4"},
-        {"sapphire_rapids", "r11c4"},   {"granite_rapids", "r11c4"}, {"alderlake_hybrid", "r11c4"},
-        {"meteorlake_hybrid", "r11c4"},
+        {"cpu_atom", "r7ec4"},         {"cpu_lowpower", "r7ec4"},      {"gracemont", "r7ec4"},
+        {"crestmont", "r7ec4"},        {"sapphire_rapids", "r11c4"},   {"granite_rapids", "r11c4"},
+        {"alderlake_hybrid", "r11c4"}, {"meteorlake_hybrid", "r11c4"},
     };
     AUTO_FREE char *pmu = pmu_of_cpu(cpu);
     AUTO_FREE char *core = pmu ? pmu_value(pmu, "caps/pmu_name") : NULL;

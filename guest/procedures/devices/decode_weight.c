@@ -26,7 +26,9 @@ static enum data_source source_of(union perf_mem_data_src told)
 {
     unsigned level = told.mem_lvl;
     if (level & PERF_MEM_LVL_MISS)
-        return level & PERF_MEM_LVL_L3 ? SOURCE_MEMORY : SOURCE_OUTER_CACHE;
+        return level & PERF_MEM_LVL_L3 || told.mem_lvl_num == PERF_MEM_LVLNUM_L3
+                   ? SOURCE_MEMORY
+                   : SOURCE_OUTER_CACHE;
     if (level & (PERF_MEM_LVL_LOC_RAM | PERF_MEM_LVL_REM_RAM1 | PERF_MEM_LVL_REM_RAM2))
         return SOURCE_MEMORY;
     if (level & PERF_MEM_LVL_L1)

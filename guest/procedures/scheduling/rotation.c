@@ -20,9 +20,8 @@ enum { LAPS_MAX = 1000000 };
 static bool find_interval(struct rotation *rotation, int cpu, struct error *why)
 {
     AUTO_FREE char *pmu = pmu_of_cpu(cpu);
-    AUTO_FREE char *text = pmu ? pmu_value(pmu, "perf_event_mux_interval_ms") : NULL;
-    int64_t ms;
-    if (!text || !text_to_integer(text, &ms) || ms <= 0) {
+    int64_t ms = pmu ? pmu_number(pmu, "perf_event_mux_interval_ms") : -1;
+    if (ms <= 0) {
         struct timespec tick = {0};
         clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
         rotation->interval_ns = tick.tv_nsec;
@@ -32,7 +31,7 @@ static bool find_interval(struct rotation *rotation, int cpu, struct error *why)
         return FAIL(why,
                     "%s rotates only every %s ms: set its perf_event_mux_interval_ms to %d or "
                     "less",
-                    pmu, text, INTERVAL_MAX_MS);
+                    pmu, GROUPED(ms), INTERVAL_MAX_MS);
     rotation->interval_ns = ms * NS_PER_MS;
     return true;
 }
