@@ -1,7 +1,6 @@
 /* What each folder beside this file provides for its architecture. */
 #pragma once
 
-#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -32,8 +31,5 @@ extern const struct workload arch_workloads[]; /* ends with an empty entry */
  * knows. Other names pass through. NULL, with the reason, if this CPU has no such event. */
 const char *arch_event_name(const char *name, int cpu, struct error *why);
 
-/* Asks the kernel to say, in the event's control page, which hardware counter it got. */
-void arch_reveal_counter(struct perf_event_attr *attr);
-
-/* "general 2" or "fixed 0", from that page's `index`, which must not be 0. */
+/* "general 2" or "fixed 0", from the `index` in an event's control page, which must not be 0. */
 char *arch_counter_name(uint32_t index);

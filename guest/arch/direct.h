@@ -4,7 +4,8 @@
 #include <linux/perf_event.h>
 #include <stdint.h>
 
-/* Adds to an event whatever asks the kernel for such access. */
+/* Adds to an event whatever asks the kernel for such access, and so for the counter's number
+ * in the event's control page. */
 void arch_direct_request(struct perf_event_attr *attr);
 
 /* `number` is the control page's index less one. Raises a signal if access is not granted. */

@@ -17,6 +17,12 @@ bool ring_map(struct ring *ring, const struct counter *counter, size_t data_page
     return ring->record;
 }
 
+bool ring_map_usual(struct ring *ring, const struct counter *counter, struct error *why)
+{
+    return ring_map(ring, counter, ring_usual_pages()) ||
+           FAIL_ERRNO(why, "cannot map a buffer for samples (see kernel.perf_event_mlock_kb)");
+}
+
 void ring_unmap(struct ring *ring)
 {
     if (ring->page)
@@ -34,7 +40,7 @@ static void copy_out(const struct ring *ring, uint64_t position, size_t size)
     memcpy((char *)ring->record + first, data, size - first);
 }
 
-const struct perf_event_header *ring_next(struct ring *ring)
+static const struct perf_event_header *next_record(struct ring *ring)
 {
     const struct perf_event_header *header = ring->record;
     do {
@@ -75,7 +81,7 @@ uint64_t ring_consumed(const struct ring *ring)
 
 const struct perf_event_header *ring_next_sample(struct ring *ring, struct ring_tally *tally)
 {
-    for (const struct perf_event_header *record; (record = ring_next(ring));) {
+    for (const struct perf_event_header *record; (record = next_record(ring));) {
         if (record->type == PERF_RECORD_SAMPLE) {
             tally->samples++;
             return record;

@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "base/error.h"
 #include "guest/perf/counter.h"
 
 struct ring {
@@ -14,10 +15,9 @@ struct ring {
 
 /* `data_pages` is a power of two, or 0 to map only the control page. */
 bool ring_map(struct ring *ring, const struct counter *counter, size_t data_pages);
+/* With ring_usual_pages(). */
+bool ring_map_usual(struct ring *ring, const struct counter *counter, struct error *why);
 void ring_unmap(struct ring *ring);
-
-/* The next record, whole and aligned, valid until the next call; NULL when there is none. */
-const struct perf_event_header *ring_next(struct ring *ring);
 
 /* Word number `index` after a record's header; 0 beyond its end. */
 uint64_t ring_word(const struct perf_event_header *record, size_t index);
@@ -36,7 +36,8 @@ struct ring_tally {
     uint64_t throttled; /* times that it stopped the event until the next tick */
 };
 
-/* As ring_next, but for samples only. Adds every record that it passes to the tally. */
+/* The next sample, whole and aligned, valid until the next call; NULL when there is none. Adds
+ * every record that it passes to the tally. */
 const struct perf_event_header *ring_next_sample(struct ring *ring, struct ring_tally *tally);
 
 /* Adds all waiting records to the tally. */

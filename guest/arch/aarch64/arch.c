@@ -34,12 +34,6 @@ const char *arch_event_name(const char *name, int cpu, struct error *why)
     return NULL;
 }
 
-/* The "rdpmc" format bit. It has an effect only while kernel.perf_user_access is 1. */
-void arch_reveal_counter(struct perf_event_attr *attr)
-{
-    attr->config1 |= 1 << 1;
-}
-
 /* The cycle counter is number 31, and the instruction counter of Armv9.4 number 32. */
 char *arch_counter_name(uint32_t index)
 {

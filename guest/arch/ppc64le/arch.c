@@ -26,12 +26,6 @@ const char *arch_event_name(const char *name, int cpu, struct error *why)
     return name;
 }
 
-/* POWER has no such request. */
-void arch_reveal_counter(struct perf_event_attr *attr)
-{
-    (void)attr;
-}
-
 /* The index is the PMC's number. PMC5 counts only instructions, and PMC6 only cycles. */
 char *arch_counter_name(uint32_t index)
 {

@@ -26,12 +26,6 @@ const char *arch_event_name(const char *name, int cpu, struct error *why)
     return name;
 }
 
-/* Z has no such request. */
-void arch_reveal_counter(struct perf_event_attr *attr)
-{
-    (void)attr;
-}
-
 /* Each of Z's counters counts one event. */
 char *arch_counter_name(uint32_t index)
 {

@@ -82,12 +82,6 @@ const char *arch_event_name(const char *name, int cpu, struct error *why)
     return NULL;
 }
 
-/* x86 tells whenever rdpmc is allowed. */
-void arch_reveal_counter(struct perf_event_attr *attr)
-{
-    (void)attr;
-}
-
 /* The index is one more than rdpmc's operand. */
 char *arch_counter_name(uint32_t index)
 {

@@ -69,8 +69,7 @@ static bool open_counters(struct ordeal *ordeal, const struct agent *agent, cons
         if (cause)
             return FAIL(why, "cannot count %s: %s", name, counter_refusal(cause));
     }
-    return !attr.sample_period || ring_map(&ordeal->ring, events->counters, ring_usual_pages()) ||
-           FAIL_ERRNO(why, "cannot map a buffer for samples");
+    return !attr.sample_period || ring_map_usual(&ordeal->ring, events->counters, why);
 }
 
 static void read_all(struct ordeal *ordeal, int edge)

@@ -13,13 +13,13 @@
  * A setting has "period" and "config" for perf_event_open, and "ioctl" for a later
  * PERF_EVENT_IOC_PERIOD. Each is optional. */
 #include <errno.h>
-#include <sys/resource.h>
 
 #include "base/json.h"
 #include "guest/perf/terms.h"
 #include "guest/procedures/devices/operation.h"
 #include "guest/procedures/devices/sampler.h"
 #include "guest/procedures/procedures.h"
+#include "guest/procedures/switches.h"
 
 struct told {
     uint64_t least, most;
@@ -44,13 +44,6 @@ static int offer(struct sampler *sampler, struct perf_event_attr attr, const jso
     if (cause || !json_object_get(setting, "ioctl"))
         return cause;
     return counter_set_period(&sampler->counter, (uint64_t)get_integer(setting, "ioctl"));
-}
-
-static int64_t switches_so_far(void)
-{
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
 static void run(struct sampler *sampler, const struct work *work, uint64_t turns, json_t *reply)

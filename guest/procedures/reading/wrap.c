@@ -6,20 +6,17 @@
  * sample   values  of the two copies
  *          series  of the first one's readings */
 #include "base/json.h"
-#include "base/text.h"
 #include "guest/perf/pmu.h"
 #include "guest/perf/series.h"
+#include "guest/perf/terms.h"
 #include "guest/procedures/procedures.h"
 #include "guest/procedures/reading/steps.h"
 
 static bool ask_for_long(struct perf_event_attr *attr, int cpu, struct error *why)
 {
     AUTO_FREE char *pmu = pmu_of_cpu(cpu);
-    AUTO_FREE char *format = pmu ? pmu_value(pmu, "format/long") : NULL;
-    if (!text_equal(format, "config1:0"))
-        return FAIL(why, "the PMU offers no choice of 64-bit events, as Arm's does");
-    attr->config1 |= 1;
-    return true;
+    return (pmu && terms_set(pmu, "long", 1, attr)) ||
+           FAIL(why, "the PMU offers no choice of 64-bit events, as Arm's does");
 }
 
 static bool open_copies(struct events *events, const struct stepping *stepping, struct error *why)

@@ -110,8 +110,7 @@ static uint64_t switch_away_and_back(struct bench *bench)
 
 static bool map_samples(struct bench *bench, struct error *err)
 {
-    return ring_map(&bench->ring, &bench->counter, ring_usual_pages()) ||
-           FAIL_ERRNO(err, "cannot map a buffer for samples (see kernel.perf_event_mlock_kb)");
+    return ring_map_usual(&bench->ring, &bench->counter, err);
 }
 
 static uint64_t overflow_often(struct bench *bench)

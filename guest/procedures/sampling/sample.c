@@ -51,10 +51,8 @@ static bool open_event(struct sampler *sampler, const json_t *request, int cpu, 
         return false;
     attr.sample_period = first_period ? first_period : sampler->period;
     attr.sample_type = PERF_SAMPLE_READ;
-    if (!event_open(&sampler->counter, name, &attr, cpu, NULL, why))
-        return false;
-    return ring_map(&sampler->ring, &sampler->counter, ring_usual_pages()) ||
-           FAIL_ERRNO(why, "cannot map a buffer for samples (see kernel.perf_event_mlock_kb)");
+    return event_open(&sampler->counter, name, &attr, cpu, NULL, why) &&
+           ring_map_usual(&sampler->ring, &sampler->counter, why);
 }
 
 /* Leaves the event running, with an empty ring. Returns 0 or an errno. */
@@ -88,8 +86,7 @@ static json_t *describe_skids(int64_t *skids, size_t count)
     return described;
 }
 
-/* The kernel takes a skid off the next period, unless it is a whole period: then it starts afresh.
- */
+/* The kernel takes a skid off the next period, but starts afresh after one of a whole period. */
 static json_t *describe_samples(struct sampler *sampler)
 {
     int64_t skids[SKIDS_MAX];

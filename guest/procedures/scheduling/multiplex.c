@@ -12,8 +12,6 @@
  *          reading_ns      the part of that which the reads took
  *          cost_ns         the part that went to rotations, switches and whatever else disturbed
  *          rotations, switches */
-#include <sys/resource.h>
-
 #include <sys/syscall.h>
 
 #include "base/deadline.h"
@@ -21,6 +19,7 @@
 #include "guest/agent/capacity.h"
 #include "guest/procedures/procedures.h"
 #include "guest/procedures/scheduling/rotation.h"
+#include "guest/procedures/switches.h"
 
 /* A shorter sleep can be over before a slow guest has left the CPU. */
 enum { SLEEP_US = 200, SLEEPS_MAX = 10000 };
@@ -43,13 +42,6 @@ static int64_t read_clocks(struct rotation *rotation, struct clocks *clocks)
         clocks->ns[i] = reading.value;
     }
     return returned;
-}
-
-static int64_t switches_so_far(void)
-{
-    struct rusage usage = {0};
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
 static int64_t run_laps(struct rotation *rotation, struct clocks *clocks, int64_t sleeps)

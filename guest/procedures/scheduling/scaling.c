@@ -7,11 +7,10 @@
  *          working_ns  what they would have taken at the pace of the fastest lap
  *          values, enabled_ns, running_ns  what each event gained
  *          preemptions */
-#include <sys/resource.h>
-
 #include "base/json.h"
 #include "guest/procedures/procedures.h"
 #include "guest/procedures/scheduling/rotation.h"
+#include "guest/procedures/switches.h"
 
 /* Enough for one of them to go undisturbed. */
 enum { EMPTY_LAPS = 16 };
@@ -49,21 +48,20 @@ json_t *procedure_scaling(struct agent *agent, const json_t *request)
     int64_t empty_ns = time_empty_lap(&rotation);
 
     struct reading before[EVENTS_MAX] = {0}, after[EVENTS_MAX] = {0};
-    struct rusage start = {0}, end = {0};
-    getrusage(RUSAGE_SELF, &start);
+    int64_t preemptions = preemptions_so_far();
     read_all(&rotation, before);
     laps_begin(&rotation);
     do
         work_run(&rotation.work, rotation.turns);
     while (laps_continue(&rotation, cycles));
     read_all(&rotation, after);
-    getrusage(RUSAGE_SELF, &end);
+    preemptions = preemptions_so_far() - preemptions;
 
     json_t *reply = rotation_reply(&rotation);
     uint64_t per_lap = rotation.turns * rotation.work.workload->instructions.per_turn;
     set_integer(reply, "expected", rotation.laps.count * (int64_t)per_lap);
     set_integer(reply, "working_ns", rotation.laps.count * (rotation.laps.fastest_ns - empty_ns));
-    set_integer(reply, "preemptions", end.ru_nivcsw - start.ru_nivcsw);
+    set_integer(reply, "preemptions", preemptions);
     for (size_t i = 0; i < rotation.groups; i++)
         add_gains(reply, &before[i], &after[i]);
     return reply;
