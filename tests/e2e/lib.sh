@@ -34,6 +34,15 @@ expect_exit() {
     ((status == wanted)) || fail "exit status $status, not $wanted: $*"
 }
 
+# eventually WHAT COMMAND...: fails with WHAT unless the command succeeds within two minutes.
+eventually() {
+    local end=$((SECONDS + 120))
+    until "${@:2}" &>/dev/null; do
+        ((SECONDS < end)) || fail "$1"
+        sleep 0.05
+    done
+}
+
 # expect_stdout REGEX and expect_stderr REGEX look at the last expect_exit's command.
 expect_stdout() {
     grep -Eq -- "$1" "$scratch/stdout" || fail "standard output lacks: $1"
