@@ -16,12 +16,6 @@ static bool is_tested(const json_t *entry)
            has_verdict(entry, VERDICT_INCONCLUSIVE);
 }
 
-/* A failure by --require or --require-view is the check's own, and none of its parts'. */
-static bool misses_requirement(const json_t *check)
-{
-    return text_equal(get_text(check, "symptom"), "required");
-}
-
 static const char *reason_of(const json_t *entry)
 {
     return get_text_or(entry, "reason", "it is no longer run");

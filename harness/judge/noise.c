@@ -138,12 +138,23 @@ static bool is_mostly_exact(const json_t *samples, enum view view)
     return odd <= total / ROUND_SAMPLES / 2;
 }
 
+static bool was_observed(const json_t *samples)
+{
+    JSON_EACH (sample, samples)
+        if (!json_object_get(sample, "observer"))
+            return false;
+    return true;
+}
+
 void noise_learn(struct trial *trial, const json_t *calibration)
 {
     enum view view = trial->view;
     const json_t *native = get_path(calibration, "native", "samples");
     const json_t *samples =
         view == VIEW_NATIVE ? native : get_path(calibration, "guest", "samples");
+    /* No readings are not exact ones. The guest's are of the same run on the same CPU. */
+    if (view == VIEW_HOST && !was_observed(samples))
+        view = VIEW_GUEST;
     if (is_mostly_exact(samples, view))
         return;
     bool silent = exits_are_silent(samples, native, view);

@@ -1,9 +1,12 @@
 #include "harness/judge/outcome.h"
 
+#include <linux/perf_event.h>
+
 #include "base/text.h"
 #include "harness/config/config.h"
 #include "harness/judge/hint.h"
 #include "harness/judge/selftest.h"
+#include "harness/judge/tally.h"
 #include "harness/judge/verdict.h"
 #include "harness/judge/waiver.h"
 
@@ -12,7 +15,7 @@ static void fail_requirement(json_t *check, const char *what, const char *why)
     json_object_set_new(check, "reason", json_sprintf("%s: %s", what, why));
     set_text(check, "verdict", verdict_names[VERDICT_FAIL]);
     set_text(check, "blame", BLAME_UNKNOWN);
-    set_text(check, "symptom", "required");
+    set_text(check, "symptom", SYMPTOM_REQUIRED);
     json_object_del(check, "waived");
 }
 
@@ -78,18 +81,37 @@ static size_t count_verdict(const json_t *checks, enum verdict verdict, bool wai
     return count;
 }
 
+/* --event may name one of the kernel's own events, which count on a machine that has no PMU. */
+static bool is_of_software(const json_t *readings, enum view view)
+{
+    const char *encoding = tally_encoding(readings, view);
+    return encoding && strtol(encoding, NULL, 10) == PERF_TYPE_SOFTWARE;
+}
+
 static bool measured_subject(const json_t *record)
 {
-    const char *subject = view_names[config_subject(json_object_get(record, "config"))];
+    enum view subject = config_subject(json_object_get(record, "config"));
     JSON_EACH (check, json_object_get(record, "checks")) {
+        const json_t *readings = get_path(record, "readings", get_text_or(check, "name", ""));
         JSON_EACH (part, json_object_get(check, "parts")) {
-            const json_t *view = get_path(part, "views", subject);
+            const json_t *view = get_path(part, "views", view_names[subject]);
+            if (is_of_software(json_array_get(json_object_get(readings, "parts"), part_index),
+                               subject))
+                continue;
             if (has_state(view, STATE_RIGHT) || has_state(view, STATE_WRONG) ||
                 has_state(view, STATE_MEASURED))
                 return true;
         }
     }
     return false;
+}
+
+static const char *why_unmeasured(const json_t *check)
+{
+    JSON_EACH (part, json_object_get(check, "parts"))
+        if (has_verdict(check, VERDICT_PASS) && has_verdict(part, VERDICT_SKIP))
+            return get_text(part, "reason");
+    return get_text_or(check, "reason", "no check ran");
 }
 
 static enum status status_of(const json_t *record)
@@ -130,7 +152,7 @@ static void summarize(json_t *record, enum status status)
                          get_text_or(record, "error", "it was interrupted, or is still going"));
     else if (status == STATUS_NOTHING_MEASURED)
         summary = json_sprintf("no hardware counter was measured: %s",
-                               get_text_or(json_array_get(checks, 0), "reason", "no check ran"));
+                               why_unmeasured(json_array_get(checks, 0)));
     else
         summary = json_string(tally);
     json_object_set_new(record, "summary", summary);

@@ -41,6 +41,8 @@ static void add_rows(const json_t *record, const json_t *check, json_t *rows)
             json_array_append_new(rows, judge_entry(record, entry));
     if (has_verdict(check, VERDICT_ERROR))
         json_array_append_new(rows, row(name, NULL, "error", get_text(check, "reason")));
+    else if (misses_requirement(check))
+        json_array_append_new(rows, row(name, NULL, "missed", get_text(check, "reason")));
     else if (json_array_size(rows) > before)
         return;
     else if (has_verdict(check, VERDICT_SKIP))

@@ -50,6 +50,17 @@ static bool ran_throughout(const json_t *sample, size_t index)
            (running && running == get_integer_at(sample, "enabled_ns", index));
 }
 
+bool held_counter(const struct trial *trial, const json_t *small, const json_t *large, size_t index,
+                  struct finding *finding)
+{
+    if (trial->view == VIEW_HOST || (ran_throughout(small, index) && ran_throughout(large, index)))
+        return true;
+    finding_is(finding, STATE_MISSING,
+               "the kernel says that the event did not hold a counter "
+               "throughout: stop the other users of the PMU");
+    return false;
+}
+
 int64_t slope_expected(const json_t *reply, const char *unit, const json_t *small,
                        const json_t *large)
 {
@@ -61,13 +72,8 @@ void judge_between(const struct trial *trial, const json_t *small, const json_t 
                    size_t index, struct finding *finding)
 {
     const char *unit = get_text_or(trial->request, "unit", "instructions");
-    if (trial->view != VIEW_HOST &&
-        !(ran_throughout(small, index) && ran_throughout(large, index))) {
-        finding_is(finding, STATE_MISSING,
-                   "the kernel says that the event did not hold a counter "
-                   "throughout: stop the other users of the PMU");
+    if (!held_counter(trial, small, large, index, finding))
         return;
-    }
     int64_t counted = difference(sample_count(large, trial->view, index),
                                  sample_count(small, trial->view, index));
     judge_count(finding, slope_expected(trial->reply, unit, small, large), counted,

@@ -8,6 +8,11 @@
  * `unit` names the formula: instructions, branches or conditional_branches. */
 json_t *slope_request(const char *event, const char *unit, const char *workload, int64_t size);
 
+/* Whether event number `index` was on the PMU throughout both samples. If not, the finding says so.
+ */
+bool held_counter(const struct trial *trial, const json_t *small, const json_t *large, size_t index,
+                  struct finding *finding);
+
 /* What the reply's formula gives for the work between two of its samples. */
 int64_t slope_expected(const json_t *reply, const char *unit, const json_t *small,
                        const json_t *large);

@@ -24,6 +24,11 @@ const char *tally_agent(enum view view)
     return view == VIEW_NATIVE ? "native" : "guest";
 }
 
+const char *tally_encoding(const json_t *part, enum view view)
+{
+    return get_text(json_array_get(json_object_get(part, tally_agent(view)), 0), "encoding");
+}
+
 /* The host's CPU has them, whatever model the guest is shown. An emulated guest has none. */
 static const json_t *errata_for(const json_t *record, enum view view)
 {
@@ -116,7 +121,7 @@ static void votes_release(struct votes *votes)
 static struct finding *vote(struct votes *votes, struct finding *next)
 {
     votes->trials++;
-    if (next->state == STATE_RIGHT) {
+    if (next->state == STATE_RIGHT || next->state == STATE_MEASURED) {
         replace(&votes->right, next);
         int lead = ++votes->rights - votes->wrongs;
         return lead >= (votes->wrongs ? LEAD_RIGHT : votes->lead_unopposed) ? &votes->right : NULL;
@@ -131,6 +136,36 @@ static struct finding *vote(struct votes *votes, struct finding *next)
     /* Losing the view must not erase a wrong reading that it has already given. */
     bool lost_late = votes->other.state == STATE_MISSING && votes->wrongs;
     return votes->other.state == STATE_UNDECIDED || lost_late ? NULL : &votes->other;
+}
+
+/* A settled view sits through the trials that the other view of its agent still needs. Their noise
+ * does not reopen it, but a crash or a reading that noise cannot explain does. */
+static void overrule(struct finding *settled, struct finding *next)
+{
+    bool plainly_wrong = next->state == STATE_WRONG && next->conclusive;
+    if ((next->state == STATE_BROKEN && settled->state != STATE_BROKEN) ||
+        (plainly_wrong && settled->state == STATE_RIGHT))
+        replace(settled, next);
+}
+
+static void conclude(struct votes *votes, struct finding *settled, const char *erratum,
+                     struct finding *finding)
+{
+    if (!settled) {
+        replace(finding, votes->wrongs   ? &votes->wrong
+                         : votes->rights ? &votes->right
+                                         : &votes->other);
+        finding->state = STATE_UNDECIDED;
+        finding_append(finding, " (undecided: of %d trials, %d were right and %d wrong)",
+                       votes->trials, votes->rights, votes->wrongs);
+        return;
+    }
+    replace(finding, settled);
+    if (finding->state == STATE_RIGHT && finding->skew > 0 && erratum)
+        finding_append(finding, " (known of this CPU: %s)", erratum);
+    if ((finding->state == STATE_RIGHT || finding->state == STATE_MEASURED) && votes->wrongs)
+        finding_append(finding, " (but in %d of %d trials it %.500s)", votes->wrongs, votes->trials,
+                       votes->wrong.text);
 }
 
 /* The observer counts all of a guest's user work, and in an image not all of that is ours. That
@@ -165,24 +200,15 @@ void tally_view(const json_t *record, const struct check *check, const json_t *p
         struct finding next = {.state = STATE_BROKEN, .text = "was not judged"};
         trial.reply = reply;
         judge_trial(check, &trial, &next);
-        if ((settled = vote(&votes, &next)))
-            break;
+        if (settled)
+            overrule(settled, &next);
+        else
+            settled = vote(&votes, &next);
     }
-    if (!votes.trials) {
+    if (votes.trials)
+        conclude(&votes, settled, erratum, finding);
+    else
         finding_is(finding, STATE_BROKEN, "the record holds no %s readings", view_names[view]);
-    } else if (settled) {
-        replace(finding, settled);
-        if (finding->state == STATE_RIGHT && finding->skew > 0 && erratum)
-            finding_append(finding, " (known of this CPU: %s)", erratum);
-        if (finding->state == STATE_RIGHT && votes.wrongs)
-            finding_append(finding, " (but in %d of %d trials it %.500s)", votes.wrongs,
-                           votes.trials, votes.wrong.text);
-    } else {
-        replace(finding, votes.wrongs ? &votes.wrong : votes.rights ? &votes.right : &votes.other);
-        finding->state = STATE_UNDECIDED;
-        finding_append(finding, " (undecided: of %d trials, %d were right and %d wrong)",
-                       votes.trials, votes.rights, votes.wrongs);
-    }
     if (view == VIEW_HOST)
         soften_in_image(record, finding);
 }

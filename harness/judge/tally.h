@@ -20,3 +20,6 @@ const char *tally_calibrated_event(const json_t *request);
 
 /* The key under which a part keeps the replies that hold this view's readings. */
 const char *tally_agent(enum view view);
+
+/* The event that a view counted first, as TYPE:CONFIG, or NULL. */
+const char *tally_encoding(const json_t *part, enum view view);

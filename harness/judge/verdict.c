@@ -12,16 +12,16 @@ bool has_verdict(const json_t *entry, enum verdict verdict)
     return text_equal(get_text(entry, "verdict"), verdict_names[verdict]);
 }
 
-static const char *encoding_of(const json_t *part, const char *view)
+bool misses_requirement(const json_t *check)
 {
-    return get_text(json_array_get(json_object_get(part, view), 0), "encoding");
+    return text_equal(get_text(check, "symptom"), SYMPTOM_REQUIRED);
 }
 
 static struct setting setting_of(const json_t *record, const json_t *part)
 {
     const json_t *config = json_object_get(record, "config");
-    const char *native = encoding_of(part, "native");
-    const char *guest = encoding_of(part, "guest");
+    const char *native = tally_encoding(part, VIEW_NATIVE);
+    const char *guest = tally_encoding(part, VIEW_GUEST);
     return (struct setting){.subject = config_subject(config),
                             .kvm = config_uses_kvm(config),
                             .host_facts = get_path(record, "machines", "host"),

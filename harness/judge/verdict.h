@@ -17,6 +17,10 @@ extern const char *const verdict_names[];
 /* `entry` is one of a record's checks or parts. */
 bool has_verdict(const json_t *entry, enum verdict verdict);
 
+/* A failure by --require or --require-view is the check's own, and none of its parts'. */
+#define SYMPTOM_REQUIRED "required"
+bool misses_requirement(const json_t *check);
+
 /* An entry for the record's "checks", before any policy. `readings` is {"parts": [...]} or
  * {"skip": WHY}; NULL means that the run never got to the check. */
 json_t *verdict_of_check(const json_t *record, const char *name, const json_t *readings);

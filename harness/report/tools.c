@@ -63,7 +63,7 @@ static char *outlook(const json_t *record, const struct tool *tool)
     for (size_t i = 0; i < NEEDS_MAX && tool->needs[i]; i++) {
         const char *name = tool->needs[i];
         const json_t *check = check_named(record, name);
-        if (has_verdict(check, VERDICT_FAIL) && !text_equal(get_text(check, "symptom"), "required"))
+        if (has_verdict(check, VERDICT_FAIL) && !misses_requirement(check))
             return text_format("cannot be trusted here: %s failed", name);
         if (!has_verdict(check, VERDICT_PASS))
             open = open ? open : name;

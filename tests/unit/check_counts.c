@@ -65,12 +65,25 @@ static void cycles_vary_but_must_grow(void **state)
     assert_verdict(slow, "fail", "virtualization", "which no core can do");
 }
 
+static void cycles_that_shared_a_counter_are_not_judged(void **state)
+{
+    (void)state;
+    json_auto_t *request = part_request("count.cycles", "loop", NULL);
+    json_auto_t *sound = loop_reply(4000000, 16000000);
+    json_auto_t *shared = loop_reply(4000000, 5000000);
+    json_object_update_new(last_item(json_object_get(shared, "samples")),
+                           json_literal("{'enabled_ns': [16], 'running_ns': [5]}"));
+    json_auto_t *entry = part_verdict("count.cycles", request, sound, shared, 0);
+    assert_verdict(entry, "skip", NULL, "did not hold a counter");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(instructions_follow_their_formula),
         cmocka_unit_test(branches_follow_their_own_formula),
         cmocka_unit_test(cycles_vary_but_must_grow),
+        cmocka_unit_test(cycles_that_shared_a_counter_are_not_judged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

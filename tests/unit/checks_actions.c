@@ -159,8 +159,9 @@ static void a_counter_that_an_action_kills_is_no_skip(void **state)
            "virtualization", "put off the PMU");
     json_t *dead = after_reset(NULL);
     json_object_del(dead, "samples");
+    set_text(dead, "lost", "no counter counts instructions");
     expect("host.reset", "counting", VIEW_GUEST, dead, "stale-state", "virtualization",
-           "has 0 working counters");
+           "has 0 working counters after a reset, and had 1: no counter counts instructions");
 }
 
 static void expect_skip(const char *name, const char *part, const char *across, const char *words)
@@ -180,6 +181,25 @@ static void what_was_not_seen_is_not_judged(void **state)
     expect_skip("host.multiplex", "counting", CROWD("[1, 1, 1]", "[90, 90, 90]"),
                 "not multiplexed");
     expect_skip("host.migrate", "sampling", RIGHT ", 'ring_full': true", "outlasted");
+}
+
+static void isolation_needs_the_hosts_own_count(void **state)
+{
+    (void)state;
+    json_auto_t *request = part_request("host.isolation", "counting", NULL);
+    json_auto_t *reply = with_notes(json_literal(
+        "{'host_only': 0, 'own_work': {'reply': {'samples': [{'running_ns': [0]}]}}}"));
+    struct trial trial = {.view = VIEW_GUEST, .request = request, .reply = reply};
+    CLEANUP(finding_release) struct finding finding = {0};
+    check_find("host.isolation")->judge(&trial, &finding);
+    assert_int_equal(finding.state, STATE_MISSING);
+    assert_text_has(finding.text, "did not hold a counter");
+
+    /* A leak is a finding by itself, so the host's view must get its say. */
+    set_integer(json_object_get(reply, "action"), "host_only", 1000);
+    expect("host.isolation", "counting", VIEW_GUEST, json_incref(reply), NULL, NULL, "exactly");
+    expect("host.isolation", "counting", VIEW_HOST, json_incref(reply), "leak", "virtualization",
+           "1,000 of");
 }
 
 static void a_guest_that_refuses_to_sample_fails(void **state)
@@ -230,12 +250,14 @@ static json_t *parts_counting(int value)
                         value, value, value, value);
 }
 
-static void expect_selftest(json_t *faulted_parts, const char *outcome, enum status status)
+static void expect_selftest(const char *required, json_t *faulted_parts, const char *outcome,
+                            enum status status)
 {
     json_auto_t *record =
-        json_literal("{'complete': true, 'config': {'selftest': true}, 'plan': ['sched.capacity'],"
-                     "'readings': {'sched.capacity': {}}, 'faulted': [{'check': 'sched.capacity', "
-                     "'fault': 'zero'}]}");
+        json_literal("{'complete': true, 'config': {'selftest': true, 'require-view': ['%s']},"
+                     "'plan': ['sched.capacity'], 'readings': {'sched.capacity': {}},"
+                     "'faulted': [{'check': 'sched.capacity', 'fault': 'zero'}]}",
+                     required);
     json_object_set_new(get_path(record, "readings", "sched.capacity"), "parts", parts_counting(9));
     json_object_set_new(last_item(json_object_get(record, "faulted")), "parts", faulted_parts);
     assert_int_equal(outcome_judge(record), status);
@@ -246,9 +268,10 @@ static void expect_selftest(json_t *faulted_parts, const char *outcome, enum sta
 static void selftest_passes_only_on_a_noticed_fault(void **state)
 {
     (void)state;
-    expect_selftest(parts_counting(0), "noticed", STATUS_PASSED);
-    expect_selftest(parts_counting(9), "missed", STATUS_FAILED);
-    expect_selftest(json_array(), "no-control", STATUS_FAILED);
+    expect_selftest("guest", parts_counting(0), "noticed", STATUS_PASSED);
+    expect_selftest("guest", parts_counting(9), "missed", STATUS_FAILED);
+    expect_selftest("guest", json_array(), "no-control", STATUS_FAILED);
+    expect_selftest("native", parts_counting(0), "missed", STATUS_FAILED);
 }
 
 int main(void)
@@ -265,6 +288,7 @@ int main(void)
         cmocka_unit_test(a_guest_that_refuses_to_sample_fails),
         cmocka_unit_test(hints_follow_symptom_architecture_and_version),
         cmocka_unit_test(selftest_passes_only_on_a_noticed_fault),
+        cmocka_unit_test(isolation_needs_the_hosts_own_count),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -155,6 +155,9 @@ static void every_period_is_accounted_for(void **state)
         WRONG("{'count': 1500000, 'samples': 1}", "undercount"),
         WRONG("{'refused': 'Invalid argument'}", "refused"),
         IS(STATE_MISSING, "{'count': 0, 'off_pmu_ns': 5}"),
+        IS(STATE_MISSING, "{'count': 4000000, 'samples': 4, 'throttled': 2}"),
+        WRONG("{'count': 0, 'samples': 4, 'throttled': 2}", "zero"),
+        IS(STATE_UNDECIDED, "{'samples': 1, 'interrupts': 10000}"),
         {0},
     };
     (void)state;

@@ -68,6 +68,17 @@ static void absurd_tallies_buy_no_allowance(void **state)
                      2 * (15 + 2) + 2 * 15 / 4);
 }
 
+static void an_observer_that_missed_the_calibration_takes_the_guests(void **state)
+{
+    (void)state;
+    json_auto_t *reply =
+        json_literal("{'samples': [{'values': [9000]}, {'values': [9100], 'interrupts': 100},"
+                     "{'values': [9256], 'faults': 256}]}");
+    assert_int_equal(noise_per_event(reply, VIEW_HOST), 1);
+    set_integer(json_array_get(json_object_get(reply, "samples"), 0), "observer", 9300);
+    assert_int_equal(noise_per_event(reply, VIEW_HOST), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -76,6 +87,7 @@ int main(void)
         cmocka_unit_test(a_defect_is_not_absorbed),
         cmocka_unit_test(the_observer_has_its_own_noise),
         cmocka_unit_test(absurd_tallies_buy_no_allowance),
+        cmocka_unit_test(an_observer_that_missed_the_calibration_takes_the_guests),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -165,6 +165,7 @@ static void a_required_check_may_not_skip(void **state)
     assert_string_equal(field(record, "again"),
                         "pmuskew run --require count.instructions --check count.instructions");
     assert_int_equal(status("'require': ['count.*']", "p"), 0);
+    assert_int_equal(status("'require': ['count.*']", "ps"), 0); /* a part is not the check */
     assert_int_equal(status("'require': ['sched.*']", "s"), 32);
     assert_int_equal(status("'require': ['count.*'], " WAIVE(""), "s"), 1);
 }
@@ -198,6 +199,20 @@ static void a_reason_cut_within_a_character_can_be_saved(void **state)
     }
 }
 
+static void a_software_event_is_no_hardware_counter(void **state)
+{
+    (void)state;
+    json_auto_t *record = judged("", "sp");
+    json_t *part =
+        last_item(get_path(json_object_get(record, "readings"), "count.instructions", "parts"));
+    json_t *reply = last_item(json_object_get(part, "guest"));
+    set_text(reply, "encoding", "1:0x0");
+    assert_int_equal(outcome_judge(record), STATUS_NOTHING_MEASURED);
+    assert_string_equal(get_text(record, "summary"), "no hardware counter was measured: no luck");
+    set_text(reply, "encoding", "10:0x0");
+    assert_int_equal(outcome_judge(record), STATUS_PASSED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +226,7 @@ int main(void)
         cmocka_unit_test(a_required_check_may_not_skip),
         cmocka_unit_test(a_required_view_may_not_be_lost),
         cmocka_unit_test(a_reason_cut_within_a_character_can_be_saved),
+        cmocka_unit_test(a_software_event_is_no_hardware_counter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,13 +8,16 @@
 #include "harness/judge/tally.h"
 #include "tests/support/literal.h"
 
-/* Each trial is a letter: right, wrong, conclusively wrong, undecided, missing, error, silent. */
+/* Each trial is a letter: right, a figure, wrong, conclusively wrong, undecided, missing, error,
+ * silent. */
 static void judge_letter(const struct trial *trial, struct finding *finding)
 {
     char letter = *get_text_or(trial->reply, "letter", "s");
     finding->conclusive = letter == 'c';
     if (letter == 'r')
         finding_is(finding, STATE_RIGHT, "is right");
+    else if (letter == 'f')
+        finding_is(finding, STATE_MEASURED, "has a figure");
     else if (letter == 'u')
         finding_is(finding, STATE_UNDECIDED, "wavers");
     else if (letter != 's')
@@ -108,6 +111,26 @@ static void the_host_view_is_taken_only_with_a_judge(void **state)
     assert_int_equal(tally(&observed, EXACT, VIEW_HOST, "e").state, STATE_MISSING);
 }
 
+/* The guest is asked again for as long as the host's view is open. */
+static void a_trial_taken_for_the_observer_can_still_show_trouble(void **state)
+{
+    (void)state;
+    assert_int_equal(guest_after(EXACT, "re"), STATE_BROKEN);
+    assert_int_equal(guest_after(EXACT, "rcr"), STATE_WRONG);
+    assert_int_equal(guest_after(EXACT, "ce"), STATE_BROKEN);
+    assert_int_equal(guest_after(EXACT, "rwm"), STATE_RIGHT);
+}
+
+static void a_figure_must_outvote_wrong_trials_too(void **state)
+{
+    (void)state;
+    assert_int_equal(guest_after(EXACT, "f"), STATE_MEASURED);
+    assert_int_equal(guest_after(NOISY, "wwwf"), STATE_UNDECIDED);
+    struct finding finding = tally(&plain, NOISY, VIEW_GUEST, "wfff");
+    assert_int_equal(finding.state, STATE_MEASURED);
+    assert_text_has(finding.text, "in 1 of 4 trials it is over");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -118,6 +141,8 @@ int main(void)
         cmocka_unit_test(losing_a_view_does_not_erase_a_wrong_trial),
         cmocka_unit_test(nothing_judged_is_broken),
         cmocka_unit_test(the_host_view_is_taken_only_with_a_judge),
+        cmocka_unit_test(a_trial_taken_for_the_observer_can_still_show_trouble),
+        cmocka_unit_test(a_figure_must_outvote_wrong_trials_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -198,6 +198,17 @@ static void absurd_replies_never_pass(void **state)
     }
 }
 
+static void groups_that_never_rotated_show_nothing(void **state)
+{
+    (void)state;
+    json_auto_t *sound = clocks_reply(6, 40 * MS, 240 * MS);
+    json_auto_t *over = clocks_reply(6, 40 * MS, 241 * MS);
+    set_integer(sound, "rotations", 0);
+    set_integer(over, "rotations", 0);
+    expect("sched.multiplex", sound, STATE_UNDECIDED, NULL);
+    expect("sched.multiplex", over, STATE_WRONG, "overrun");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +221,7 @@ int main(void)
         cmocka_unit_test(one_instruction_lost_to_a_disturbance_fails),
         cmocka_unit_test(capacity_fails_on_a_counter_that_stands_still),
         cmocka_unit_test(absurd_replies_never_pass),
+        cmocka_unit_test(groups_that_never_rotated_show_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -171,7 +171,8 @@ void judge_bystander(const struct trial *trial, const char *note, const char *wh
         finding_is(&found, STATE_MISSING, "%s", get_text(theirs.reply, "missing"));
     else
         judge_slope(&theirs, &found);
-    finding_append(finding, "; %s %s", who, found.text);
+    finding_append(finding, found.state == STATE_MISSING ? "; for %s, %s" : "; %s %s", who,
+                   found.text);
     finding->state = found.state;
     finding->symptom = found.symptom;
     finding->blame = BLAME_VIRTUALIZATION;

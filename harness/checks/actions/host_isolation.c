@@ -43,27 +43,45 @@ static bool act(struct action *action, struct error *err)
     return true;
 }
 
+static void judge_own_work(const struct trial *trial, struct finding *finding)
+{
+    judge_bystander(trial, "own_work", "the host's own task", finding);
+}
+
+static int64_t leak_of(const struct trial *trial)
+{
+    return json_integer_value(get_path(trial->reply, "action", "host_only"));
+}
+
+static int64_t leak_allowance(const struct trial *trial)
+{
+    return noise_allowance(trial, endurance_window(trial, WINDOW_ACROSS));
+}
+
 static void judge_host(const struct trial *trial, struct finding *finding)
 {
-    int64_t leak = json_integer_value(get_path(trial->reply, "action", "host_only"));
-    int64_t allowance = noise_allowance(trial, endurance_window(trial, WINDOW_ACROSS));
     judge_endurance(trial, finding);
-    judge_bystander(trial, "own_work", "the host's own task", finding);
-    finding_figure(finding, "host_only", leak);
-    if (magnitude(leak) <= allowance)
+    judge_own_work(trial, finding);
+    finding_figure(finding, "host_only", leak_of(trial));
+    if (magnitude(leak_of(trial)) <= leak_allowance(trial))
         return;
     finding_wrong(
         finding, "leak",
         "found %s of the guest's instructions in a host-only event (noise explains up to %s)",
-        GROUPED(leak), GROUPED(allowance));
+        GROUPED(leak_of(trial)), GROUPED(leak_allowance(trial)));
     finding->blame = BLAME_VIRTUALIZATION;
 }
 
-/* Without the host's view, nothing of what this check is about was seen. */
+/* This check is about the host's counts. Without them the guest's being right is no pass. */
 static void judge_guest(const struct trial *trial, struct finding *finding)
 {
+    CLEANUP(finding_release)
+    struct finding own = {.state = STATE_RIGHT, .text = "no leak was seen"};
+    judge_own_work(trial, &own);
     if (get_text(trial->reply, "observer_missing"))
         finding_is(finding, STATE_MISSING, "%s", get_text(trial->reply, "observer_missing"));
+    else if (own.state == STATE_MISSING && magnitude(leak_of(trial)) <= leak_allowance(trial))
+        finding_is(finding, STATE_MISSING, "%s", own.text);
     else
         judge_endurance(trial, finding);
 }

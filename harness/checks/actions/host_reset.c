@@ -90,6 +90,8 @@ static void judge_reset(const struct trial *trial, struct finding *finding)
         finding_is(finding, STATE_RIGHT,
                    "was reset while counting, and all %zu counters are right again",
                    endurance_counters(trial));
+    if (get_text(trial->reply, "lost"))
+        finding_append(finding, ": %s", get_text(trial->reply, "lost"));
 }
 
 const struct check host_reset = {

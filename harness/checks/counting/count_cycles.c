@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "harness/checks/check.h"
 #include "harness/judge/noise.h"
+#include "harness/judge/slope.h"
 
 /* Cycles have no formula, only bounds. Each turn of the loop waits for the one before, and even
  * cores that fold immediates at rename retire far fewer than 16 turns a cycle. */
@@ -20,6 +21,8 @@ static void plan(const json_t *config, json_t *parts)
 static void judge_growth(const struct trial *trial, struct finding *finding)
 {
     const json_t *samples = json_object_get(trial->reply, "samples");
+    if (!held_counter(trial, json_array_get(samples, 0), last_item(samples), 0, finding))
+        return;
     int64_t small = sample_count(json_array_get(samples, 0), trial->view, 0);
     int64_t large = sample_count(last_item(samples), trial->view, 0);
     int64_t turns = get_integer(last_item(samples), "turns");

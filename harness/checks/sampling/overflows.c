@@ -29,6 +29,10 @@ bool counter_was_alive(const struct trial *trial, struct finding *finding)
     else if (get_integer(trial->reply, "off_pmu_ns") > 0)
         finding_is(finding, STATE_MISSING,
                    "the event did not hold a counter throughout: stop the other users of the PMU");
+    else if (count > 0 && get_integer(trial->reply, "throttled") > 0)
+        finding_is(finding, STATE_MISSING,
+                   "the kernel throttled the event, which stops its counter: raise the sysctl "
+                   "kernel.perf_event_max_sample_rate");
     else if (count >= get_integer(trial->request, "period") &&
              !get_integer(trial->reply, "samples"))
         finding_wrong(finding, "no-samples",

@@ -55,6 +55,8 @@ static void judge_samples(const json_t *reply, int64_t period, struct finding *f
     else if (magnitude(finding->skew) > finding->allowance)
         finding_wrong(finding, finding->skew < 0 ? "too-few-samples" : "too-many-samples", "%s",
                       "");
+    else if (finding->allowance >= due) /* a single sample would pass */
+        finding_is(finding, STATE_UNDECIDED, "was too disturbed to judge: it ");
     else
         finding_is(finding, STATE_RIGHT, "%s", "");
     finding_append(finding,

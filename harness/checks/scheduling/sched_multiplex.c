@@ -149,6 +149,9 @@ static void judge_multiplex(const struct trial *trial, struct finding *finding)
     record_figures(&books, finding);
     describe(&books, finding);
     judge_excess(&books, finding);
+    if (finding->state == STATE_RIGHT && books.groups > books.counters && !books.rotations)
+        finding_is(finding, STATE_UNDECIDED, "never rotated its %d groups over its %d counters",
+                   (int)books.groups, (int)books.counters);
 }
 
 /* The observer would take a counter from the guest, so there is no host view. */
