@@ -5,6 +5,7 @@
 #include "harness/collection.h"
 #include "harness/compare/change.h"
 #include "harness/compare/timeline.h"
+#include "harness/judge/verdict.h"
 #include "harness/status.h"
 
 static const struct member *baseline_of(const struct collection *baseline, const json_t *cell)
@@ -74,11 +75,9 @@ static void drop_unselected(json_t *baseline, const json_t *record)
 static bool tested_something(const json_t *record)
 {
     JSON_EACH (check, json_object_get(record, "checks")) {
-        JSON_EACH (part, json_object_get(check, "parts")) {
-            const char *verdict = get_text(part, "verdict");
-            if (!text_equal(verdict, "skip") && !text_equal(verdict, "error"))
+        JSON_EACH (part, json_object_get(check, "parts"))
+            if (!has_verdict(part, VERDICT_SKIP) && !has_verdict(part, VERDICT_ERROR))
                 return true;
-        }
     }
     return false;
 }
@@ -107,8 +106,8 @@ static int status_since_baseline(json_t *cell, bool bisect)
 static bool fails_only_requirements(const json_t *record)
 {
     JSON_EACH (check, json_object_get(record, "checks"))
-        if (text_equal(get_text(check, "verdict"), "fail") && !get_text(check, "waived") &&
-            !text_equal(get_text(check, "symptom"), "required"))
+        if (has_verdict(check, VERDICT_FAIL) && !get_text(check, "waived") &&
+            !misses_requirement(check))
             return false;
     return true;
 }
