@@ -7,13 +7,15 @@ source "$(dirname "$0")/lib.sh"
 cp "$source_dir/tests/fixtures/format-1.json" run.json
 expect_valid_record run.json
 
-verdicts() {
-    jq -S '.status, (.checks[] | ., .parts[] | {name, verdict, blame, counts})' "$1"
+expect_same_verdicts() {
+    local verdicts='.status, (.checks[] | ., .parts[]? | {name, verdict, blame, counts})'
+    jq -S "$verdicts" "$1" >stored
+    jq -S "$verdicts" "$2" | diff stored - || fail "$1 is judged otherwise now"
 }
 
 expect_exit 0 "$pmuskew" judge run.json --json
 cp stdout judged.json
-diff <(verdicts run.json) <(verdicts judged.json) || fail "the record is judged otherwise now"
+expect_same_verdicts run.json judged.json
 expect_valid_record judged.json
 cmp run.json "$source_dir/tests/fixtures/format-1.json" || fail "judge changed the file"
 
@@ -21,7 +23,7 @@ cmp run.json "$source_dir/tests/fixtures/format-1.json" || fail "judge changed t
 sample=$source_dir/results/sample/run.json
 expect_valid_record "$sample"
 expect_exit 0 "$pmuskew" judge "$sample" --json
-diff <(verdicts "$sample") <(verdicts stdout) || fail "the sample is judged otherwise now"
+expect_same_verdicts "$sample" stdout
 
 expect_exit 0 "$pmuskew" report . --format text
 expect_stdout 'expected 100,000,000 +native 100,000,000 +guest 100,000,000 +host 100,000,000'
