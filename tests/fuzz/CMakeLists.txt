@@ -12,7 +12,7 @@ endif()
 add_custom_target(fuzzers DEPENDS configs)
 foreach(source IN LISTS targets)
   get_filename_component(name "${source}" NAME_WE)
-  add_executable(fuzz-${name} "${source}" ../support/lies.c ../support/every_report.c)
+  add_executable(fuzz-${name} "${source}" ../support/lies.c)
   target_link_libraries(fuzz-${name} PRIVATE harness guest)
   target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
   # Where pmuskew would be, so that they find its configs.

@@ -9,12 +9,6 @@
 /* Everything is in the socket before we read, so nothing waits, and it must fit there. */
 enum { SECONDS = 60, INPUT_LIMIT = 1 << 15, CALLS = 4 };
 
-static void require_printable(const char *text)
-{
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-        REQUIRE((*at >= ' ' && *at != 0x7f) || *at == '\n' || *at == '\t');
-}
-
 static void require_sound(const json_t *message)
 {
     json_auto_t *safe = printable_copy(message);
@@ -54,6 +48,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         message = link_call(&link, request, &(struct cue_handler){take_cue, NULL}, SECONDS, &err);
     }
     REQUIRE(text_starts_with(err.text, "the guest "));
-    require_printable(err.text);
+    fputs(err.text, terminal());
     return 0;
 }

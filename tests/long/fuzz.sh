@@ -20,8 +20,11 @@ cmake --build "$fuzz" --target fuzzers --parallel "$(nproc)"
 # The seeds are real inputs, cut small.
 sample=sample.json
 "$pmuskew" judge --json "$source_dir/tests/fixtures/lab-readings.json" >$sample || [[ -s $sample ]]
-mkdir -p seeds/{config,openqa,protocol,record,ring,spe}
-cp "$source_dir"/configs/lab*.json seeds/config
+mkdir -p seeds/{compare,config,openqa,protocol,record,report,ring,spe}
+cp "$source_dir"/configs/{lab-kernels,nightly-lab}.json seeds/config
+echo '{"lab": true, "cpu": ["host", "a b/c", null], "vcpus": [1, "2"], "shard": "2/3", "jobs": 2,
+    "waive": [{"check": "count.cycles", "reason": "x"}], "check": "count.cycles"}' \
+    >seeds/config/matrix.json
 echo '{"arch": "aarch64", "accel": "tcg", "vcpus": "2", "cpus": "0-1,3", "check": ["count.*"],
     "launcher": "libvirt", "connect": "qemu:///session", "inject": "guest:scale=1000",
     "kernel": "debian:trixie=6.12", "require-view": "guest,host", "event": ["cycles:u"],
@@ -29,17 +32,27 @@ echo '{"arch": "aarch64", "accel": "tcg", "vcpus": "2", "cpus": "0-1,3", "check"
 echo '{"ARCH": "aarch64", "QEMUCPU": "host", "QEMUCPUS": 2, "QEMURAM": "2G", "UEFI": "1",
     "QEMU": "aarch64", "QEMU_APPEND": "smbios type=1", "KERNEL": "Image", "JOBTOKEN": "abcdefgh",
     "APPEND": "quiet a=\"b c\" password=x"}' >seeds/openqa/vars.json
-jq -c '.plan[] as $name | .plan = [$name] | .checks |= map(select(.name == $name)) |
+# One part of one check each, since parsing takes most of the time. `lean` has no readings.
+cut='def lean: del(.calibration) | .readings |= map_values({});
+    .plan[] as $name | .plan = [$name] | .checks |= map(select(.name == $name) | .parts |= .[:1]) |
     .readings |= {($name): (.[$name] | if .parts then .parts |= .[:1] else . end)} |
-    .commands = []' "$sample" | split -l 1 - seeds/record/
+    .commands = [] | .config |= del(.waive) | .machines[] |= {arch, kernel, cpu, qemu}'
+jq -c "$cut | .checks = []" "$sample" | split -l 1 - seeds/record/
+jq -c "$cut | del(.calibration)" "$sample" | split -l 1 - seeds/report/
+jq -c "$cut"' | lean | [., .], [., (.checks[] | ., .parts[]?).verdict = "fail", .]' "$sample" |
+    split -l 1 - seeds/compare/
+jq -c "$cut"' | select($name == "count.instructions") | .checks = [] | .config = {native: true} |
+    [., .]' "$sample" >seeds/compare/native
 jq -r '{protocol: 1, facts: .machines.guest | {arch, kernel}}, "<", ">", "*",
     (.calibration[].guest | ., "~" + tojson) | if type == "string" then . else tojson end' \
     "$sample" >seeds/protocol/conversation
 
+# Noting a stack for each of jansson's allocations would take most of the time.
+export ASAN_OPTIONS=malloc_context_size=0:quarantine_size_mb=16
 for target in seeds/*; do
     name=${target#*/}
     mkdir -p "$fuzz/corpus/$name"
     time_limit=$((seconds + 300)) expect_exit 0 "$fuzz/fuzz-$name" -max_total_time="$seconds" \
-        -timeout=60 -artifact_prefix="$fuzz/$name-" "$fuzz/corpus/$name" "$target"
+        -timeout=60 -close_fd_mask=2 -artifact_prefix="$fuzz/$name-" "$fuzz/corpus/$name" "$target"
     grep DONE stderr
 done

@@ -1,0 +1,45 @@
+/* A list of two or three values, as records to compare. The number of bytes chooses how: as nights,
+ * as bare metal and its guest, or as a baseline and a run. */
+#include "harness/matrix/gate.h"
+#include "harness/matrix/summary.h"
+#include "harness/record.h"
+#include "harness/verbs/verb.h"
+#include "tests/fuzz/json_mutator.h"
+
+static void run_verb(const json_t *paths, bool blame)
+{
+    struct error err = {""};
+    json_auto_t *values = json_pack("{sb}", "blame", blame);
+    FILE *real = stdout;
+    stdout = terminal();
+    int status = verb_compare.run(values, paths, &err);
+    stdout = real;
+    REQUIRE(!err.text[0] || status == STATUS_BROKEN);
+}
+
+static void run_gate(const json_t *paths, bool bisect)
+{
+    struct error err;
+    json_auto_t *cells =
+        json_pack("[{ss so* so*}]", "label", "vcpus=1", "baseline",
+                  record_load(json_string_value(json_array_get(paths, 0)), &err), "record",
+                  record_load(json_string_value(json_array_get(paths, 1)), &err));
+    json_t *cell = json_array_get(cells, 0);
+    gate_judge(cell, bisect);
+    summary_print(cells, terminal());
+    REQUIRE(json_object_get(cell, "record") || gate_status(cells, bisect) != STATUS_PASSED);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    json_auto_t *records = json_loadb((const char *)data, size, 0, NULL);
+    json_auto_t *paths = json_array();
+    if (json_array_size(records) < 2 || json_array_size(records) > INPUT_SLOTS)
+        return -1;
+    JSON_EACH (record, records) {
+        AUTO_FREE char *text = json_dumps(record, JSON_COMPACT | JSON_ENCODE_ANY);
+        push_words(paths, input_as_file(record_index, text, strlen(text)), NULL);
+    }
+    (size & 2 ? run_gate : run_verb)(paths, size & 1);
+    return 0;
+}
