@@ -35,6 +35,13 @@ expect_stdout 'the guest did not answer within 20 s; the last lines of its conso
 expect_stdout '\| this init will never answer'
 expect_error hang
 
+# Here the kernel lives, and the real agent is held up inside a measurement.
+time_limit=90 expect_exit 2 "$pmuskew" stat --arch aarch64 --accel tcg --timeout 20 --out held \
+    -- "$build/tests/aarch64/never_answer"
+expect_json held/run.json '.machines.guest.cpus == 1,
+    (.checks[].reason | test("did not answer within 20 s"))'
+expect_error held
+
 qemu_runs() { [[ -n $(own_qemus) ]]; }
 qemu_is_gone() { ! qemu_runs; }
 await() {

@@ -64,7 +64,7 @@ cmp first stdout || fail "the two runs got different kernels"
 cmp "$(<first)" "$REAL_KERNEL" || fail "the kernel is not whole"
 
 echo "== a damaged cache, then a QEMU that is killed, then a guest that goes silent"
-truncate -s 100000 "$(<first)"
+printf damage | dd of="$(<first)" bs=1 seek=5000000 conv=notrunc status=none
 # The faults strike count.events and read.wrap, which take seconds. The time limit must also hold a
 # boot on a busy machine.
 PMUSKEW_TEST=$scratch timeout 600 "${emulated[@]}" --timeout 25 --out struck \
@@ -110,6 +110,23 @@ expect_json struck/run.json '.complete,
     (check("count.events") | .verdict == "error", (.reason | test("guest ended unexpectedly"))),
     (check("read.wrap") | .verdict == "error", (.reason | test("did not answer within 25 s")))'
 expect_valid_record struck/run.json
+expect_no_qemu
+
+echo "== a kernel that panics in the middle of a check"
+# On a second console, Ctrl-A b is a break, and the key after it goes to the magic SysRq handler.
+mkfifo keys.in
+: >keys.out
+exec {keys}<>keys.in
+: >panic.err
+(eventually "the run did not reach count.events" grep '] count.events' panic.err &&
+    printf '\1b' >&$keys && sleep 0.1 && printf c >&$keys) &
+expect_exit 2 bash -c 'exec "$@" 2>panic.err' - "${emulated[@]}" --out panic \
+    --check count.instructions --check count.events --check sched.capacity \
+    --append 'sysrq_always_enabled console=ttyS1' --qemu-arg=-chardev \
+    --qemu-arg=pipe,id=keys,path=keys,mux=on --qemu-arg=-device --qemu-arg=pci-serial,chardev=keys,addr=9
+expect_json panic/run.json '.complete,
+    (check("count.instructions", "sched.capacity") | .verdict == "pass"),
+    (check("count.events") | .verdict == "error", (.reason | test("Kernel panic.*sysrq")))'
 expect_no_qemu
 
 echo "== a limit on the size of files"

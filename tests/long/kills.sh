@@ -94,7 +94,11 @@ expect_private_files() {
 # A run announces a check only when it has saved the one before.
 expect_record() {
     local signal=$1 finished
-    [[ $signal != KILL ]] || rm -f "$folder/run.json.draft" # the next save there replaces it
+    # A draft has a name from when it is whole until the very next system call.
+    if [[ $signal == KILL && -e $folder/run.json.draft ]]; then
+        expect_json "$folder/run.json.draft" '.complete == false'
+        rm "$folder/run.json.draft"
+    fi
     if [[ ! -e $folder/run.json ]]; then
         [[ ! -s stderr ]] || fail "the run had begun, and left no record"
         return
