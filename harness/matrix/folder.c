@@ -47,22 +47,34 @@ static int lock_folder(const char *folder)
     return fd;
 }
 
+/* A lock on byte N of the folder stands for cell N, and ends with this process. A folder takes only
+ * shared locks, so we ask whether an exclusive one would be refused. */
+static bool claim_cells(int lock, const char *folder, size_t count, const struct schedule *schedule,
+                        struct error *err)
+{
+    for (off_t cell = schedule->shard - 1; cell < (off_t)count; cell += schedule->shards) {
+        struct flock other = {.l_type = F_WRLCK, .l_start = cell, .l_len = 1};
+        if (fcntl(lock, F_GETLK, &other) == 0 && other.l_type != F_UNLCK)
+            return FAIL(err, "another run is writing to %s: wait for it, or give another --out",
+                        folder);
+        fcntl(lock, F_SETLK, &(struct flock){.l_type = F_RDLCK, .l_start = cell, .l_len = 1});
+    }
+    return true;
+}
+
 static bool write_index(const char *folder, const json_t *cells, const struct schedule *schedule,
                         struct error *err)
 {
     struct error ignored;
-    int lock = lock_folder(folder);
     json_auto_t *index = index_of(cells, schedule);
     json_auto_t *earlier = collection_index(folder, &ignored);
     keep_other_shards(index, earlier, schedule->shard);
     AUTO_FREE char *path = text_format("%s/" COLLECTION_INDEX, folder);
     AUTO_FREE char *text = json_dumps(index, JSON_INDENT(1));
     AUTO_FREE char *line = text_format("%s\n", text);
-    bool written = earlier || !file_exists("%s", path)
-                       ? file_replace(path, line, strlen(line), err)
-                       : FAIL(err, "%s is not a matrix's own; choose another --out", path);
-    close_fd(&lock);
-    return written;
+    return earlier || !file_exists("%s", path)
+               ? file_replace(path, line, strlen(line), err)
+               : FAIL(err, "%s is not a matrix's own; choose another --out", path);
 }
 
 char *matrix_folder_make(json_t *cells, const struct schedule *schedule, struct error *err)
@@ -77,8 +89,11 @@ char *matrix_folder_make(json_t *cells, const struct schedule *schedule, struct 
         error_set(err, "%s holds a single run, and this is a matrix; choose another --out", folder);
         return NULL;
     }
-    if (!write_index(folder, cells, schedule, err))
+    AUTO_CLOSE int lock = lock_folder(folder);
+    if (!claim_cells(lock, folder, json_array_size(cells), schedule, err) ||
+        !write_index(folder, cells, schedule, err))
         return NULL;
+    flock(take_fd(&lock), LOCK_UN); /* closing it would end the claims too */
     JSON_EACH (cell, cells) {
         AUTO_FREE char *path = text_format("%s/%s", folder, get_text(cell, "folder"));
         json_object_set_new(json_object_get(cell, "config"), "out", json_string_nocheck(path));

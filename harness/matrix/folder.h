@@ -1,11 +1,10 @@
-/* A matrix's results folder: cells.json, which collection.h describes, and a folder for each cell.
- */
+/* A matrix's results folder: cells.json (see collection.h), and a folder for each cell. */
 #pragma once
 
 #include "harness/matrix/schedule.h"
 
 /* Makes the folder, writes its index, and sets "out" in each cell's configuration. Returns the
- * folder's path. */
+ * folder's path, or NULL, as when another run has any of this shard's cells there. */
 char *matrix_folder_make(json_t *cells, const struct schedule *schedule, struct error *err);
 
 /* The record in the configuration's "out", if it is complete and of that very configuration. */

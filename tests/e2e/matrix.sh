@@ -42,10 +42,13 @@ expect_stdout '^cell: launcher=qemu vcpus=2$'
 # An interruption: the first cell is done, the second has begun.
 PMUSKEW_TEST=$scratch "$pmuskew" run two.json --out night >stdout 2>stderr &
 matrix=$!
-for ((tries = 0; tries < 6000; tries++)); do
-    [[ ! -f night/$n1/run.json ]] || break
-    sleep 0.05
-done
+eventually "the second cell did not begin" test -f "night/$n1/run.json"
+kill -STOP "$matrix"
+pkill -STOP -P "$matrix"
+trap 'kill -KILL $matrix; rm -rf "$scratch"' EXIT
+refused 'another run is writing to night:' two.json --out night --shard 1/2
+[[ ! -e night/$a57/run.1.json ]] || fail "a second run set the first one's record aside"
+trap 'rm -rf "$scratch"' EXIT
 kill -KILL "$matrix"
 wait "$matrix" || true
 expect_json "night/$n1/run.json" '.complete == false'
@@ -57,6 +60,12 @@ expect_valid_record "night/$n1/run.json"
 expect_json "night/$n1/run.json" '.complete, .config.cpu == "neoverse-n1"'
 refused 'holds a matrix' --native --out night
 refused 'holds a single run' two.json --out "night/$n1"
+
+# Shards may share a folder at the same time.
+"$pmuskew" run two.json --out halves --shard 1/2 >half.log 2>&1 &
+expect_exit 0 "$pmuskew" run two.json --out halves --shard 2/2
+wait $! || fail "the other shard failed: $(<half.log)"
+expect_json halves/cells.json '(.held | sort) == [1, 2]'
 
 # Records of another configuration are not resumed, and the baseline is read before it is replaced.
 cp -r night faulty
