@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 
@@ -137,6 +138,18 @@ bool file_copy_all(int to, int from)
         moved = sendfile(to, from, &offset, 1 << 30);
     while (moved > 0);
     return moved == 0;
+}
+
+/* On a disk where possible: a guest may write more than we should hold in memory. */
+int file_nameless(struct error *err)
+{
+    const char *folder = getenv("TMPDIR");
+    int fd = open(folder ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0)
+        fd = memfd_create("pmuskew", MFD_CLOEXEC);
+    if (fd < 0)
+        error_set_errno(err, "cannot make a temporary file");
+    return fd;
 }
 
 static bool write_lastingly(int fd, const void *data, size_t size)

@@ -21,6 +21,9 @@ bool file_write_all(int fd, const void *data, size_t size);
 /* Appends all of the regular file `from` to `to`. */
 bool file_copy_all(int to, int from);
 
+/* A file that ends with its last descriptor. -1 on failure. */
+int file_nameless(struct error *err);
+
 /* Readers of `path` see the old contents or the new, never a part. */
 bool file_replace(const char *path, const void *data, size_t size, struct error *err);
 

@@ -96,11 +96,6 @@ static enum push_result await_script(const struct push *push, json_int_t pid, st
 
 enum push_result push_by_guest_agent(const struct push *push, struct error *why)
 {
-    if (push->vm->guest_agent.fd < 0) {
-        error_set(why, "the %s launcher has no channel to it: use --launcher qemu",
-                  push->vm->launcher->name);
-        return PUSH_REFUSED;
-    }
     json_auto_t *started = NULL;
     enum push_result result = knock(push, why);
     if (result == PUSH_READY)

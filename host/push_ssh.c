@@ -3,11 +3,11 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "base/file.h"
 #include "base/json.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "host/push.h"
-#include "images/subcommand.h"
 
 enum { PAUSE_MS = 500 };
 
@@ -61,7 +61,7 @@ static bool dial(struct connection *connection, const struct push *push, int por
     AUTO_CLOSE int far_end = pair[1];
     connection->wire.fd = pair[0];
     fcntl(pair[0], F_SETFL, O_NONBLOCK);
-    connection->complaints = nameless_file(why);
+    connection->complaints = file_nameless(why);
     json_auto_t *argv = ssh_command(push, port);
     return connection->complaints >= 0 &&
            process_start(&(struct process_plan){argv, connection->complaints, {far_end}, 1},

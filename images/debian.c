@@ -1,17 +1,17 @@
 #include "images/debian.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/json.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "images/subcommand.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
 #define DIGITS "0123456789"
 #define MIRROR_MARK "mirror="
 
-enum { NAME_LIMIT = 64, APT_SECONDS = 30, UNPACK_SECONDS = 1800 };
+enum { NAME_LIMIT = 64, UNPACK_SECONDS = 1800 };
 
 static bool is_spelled_with(const char *text, const char *first, const char *rest)
 {
@@ -30,26 +30,24 @@ bool debian_validate_version(const char *version, struct error *err)
            FAIL(err, "\"%s\" is not a Debian version, such as 6.1.176-1", version);
 }
 
+char *debian_split_name(const char *kernel, const char **version)
+{
+    const char *suite = kernel + strlen(DEBIAN_PREFIX);
+    size_t length = strcspn(suite, "=");
+    *version = suite[length] ? suite + length + 1 : NULL;
+    return text_format("%.*s", (int)length, suite);
+}
+
 /* Where this machine gets Debian's main archive, or NULL. */
 static char *configured_mirror(void)
 {
     json_auto_t *argv = json_array();
     push_words(argv, "apt-get", "indextargets", "--format", MIRROR_MARK "$(REPO_URI)",
                "Origin: Debian", "Label: Debian", NULL);
-    AUTO_CLOSE int output = memfd_create("apt", MFD_CLOEXEC);
     struct error ignored;
-    pid_t apt;
-    if (output < 0 ||
-        !process_start(&(struct process_plan){.argv = argv, .output = output}, &apt, &ignored))
-        return NULL;
-    if (!process_wait(apt, deadline_in(APT_SECONDS), &(int){0}))
-        process_end(&apt);
-
-    char lines[8192] = "";
-    if (pread(output, lines, sizeof(lines) - 1, 0) <= 0)
-        return NULL;
+    AUTO_FREE char *lines = subcommand_run(argv, "apt", NULL, 0, &ignored);
     char *rest = lines;
-    for (const char *line; (line = strsep(&rest, "\n")) && rest;)
+    for (const char *line; (line = strsep(&rest, "\n"));)
         if (text_starts_with(line, MIRROR_MARK) && strstr(line, "://"))
             return text_format("%s", line + strlen(MIRROR_MARK));
     return NULL;

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "images/arch.h"
 
+#define DEBIAN_PREFIX "debian:"
+
 struct debian_order {
     const char *suite; /* "bookworm", "trixie-backports" */
     const struct arch *arch;
@@ -14,6 +16,9 @@ struct debian_order {
 /* What passes these is safe in a file name and on mmdebstrap's command line. */
 bool debian_validate_suite(const char *suite, struct error *err);
 bool debian_validate_version(const char *version, struct error *err);
+
+/* Splits debian:SUITE=VERSION. Returns a copy of the suite; the version is NULL if absent. */
+char *debian_split_name(const char *kernel, const char **version);
 
 /* Unpacks the packages and their dependencies, signatures verified, into a new folder inside
  * `scratch`. Returns its path, or NULL. */

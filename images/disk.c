@@ -59,7 +59,7 @@ bool disk_has_boot_code(const char *path, const char *format)
     static const char blank[BOOT_CODE_SIZE];
     char code[BOOT_CODE_SIZE];
     struct error ignored;
-    AUTO_CLOSE int sector = nameless_file(&ignored);
+    AUTO_CLOSE int sector = file_nameless(&ignored);
     json_auto_t *argv = json_array();
     push_words(argv, "qemu-img", "dd", "-f", format, "bs=512", "count=1", "of=/dev/fd/3", NULL);
     push_format(argv, "if=%s", path);
@@ -70,7 +70,7 @@ bool disk_has_boot_code(const char *path, const char *format)
 
 int disk_overlay(const char *path, const char *format, struct error *err)
 {
-    AUTO_CLOSE int overlay = nameless_file(err);
+    AUTO_CLOSE int overlay = file_nameless(err);
     json_auto_t *argv = json_array();
     push_words(argv, "qemu-img", "create", "-q", "-f", "qcow2", "-F", format, "-b", path,
                "/dev/fd/3", NULL);
@@ -84,7 +84,7 @@ int disk_overlay(const char *path, const char *format, struct error *err)
 
 int disk_copy(const char *path, struct error *err)
 {
-    AUTO_CLOSE int copy = nameless_file(err);
+    AUTO_CLOSE int copy = file_nameless(err);
     if (copy < 0)
         return -1;
     AUTO_CLOSE int original = open(path, O_RDONLY | O_CLOEXEC);

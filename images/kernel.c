@@ -11,7 +11,6 @@
 #include "images/kernel_header.h"
 #include "images/kernel_zboot.h"
 
-#define DEBIAN_PREFIX "debian:"
 #define IMAGE_NAME "vmlinuz"
 
 static bool validate_file(const char *path, const struct arch *arch, struct error *err)
@@ -41,21 +40,12 @@ static bool validate_file(const char *path, const struct arch *arch, struct erro
                 arch->name);
 }
 
-/* Splits debian:SUITE=VERSION. Returns a copy of the suite; the version is NULL if absent. */
-static char *split_name(const char *kernel, const char **version)
-{
-    const char *suite = kernel + strlen(DEBIAN_PREFIX);
-    size_t length = strcspn(suite, "=");
-    *version = suite[length] ? suite + length + 1 : NULL;
-    return text_format("%.*s", (int)length, suite);
-}
-
 bool kernel_validate(const char *kernel, const struct arch *arch, struct error *err)
 {
     if (!text_starts_with(kernel, DEBIAN_PREFIX))
         return validate_file(kernel, arch, err);
     const char *version;
-    AUTO_FREE char *suite = split_name(kernel, &version);
+    AUTO_FREE char *suite = debian_split_name(kernel, &version);
     if (!debian_validate_suite(suite, err) || (version && !debian_validate_version(version, err)))
         return FAIL_WITHIN(err, "the kernel %s", kernel);
     return true;
@@ -103,22 +93,25 @@ static char *package_for(const struct arch *arch, const char *version)
     return text_format("%s=%s%s", arch->kernel_package, version, strchr(version, '-') ? "" : "-*");
 }
 
+static char *as_bootable(const char *path, const struct fetch_policy *policy, struct error *err)
+{
+    return policy->never ? text_format("%s", path) : kernel_unwrap(path, err);
+}
+
 char *kernel_resolve(const char *kernel, const struct arch *arch, const struct fetch_policy *policy,
                      struct error *err)
 {
     if (!kernel_validate(kernel, arch, err))
         return NULL;
     if (!text_starts_with(kernel, DEBIAN_PREFIX))
-        return policy->never ? text_format("%s", kernel) : kernel_unwrap(kernel, err);
+        return as_bootable(kernel, policy, err);
 
     const char *version;
-    AUTO_FREE char *suite = split_name(kernel, &version);
+    AUTO_FREE char *suite = debian_split_name(kernel, &version);
     AUTO_FREE char *package = package_for(arch, version);
     AUTO_FREE char *key = text_format("kernel-%s-%s", arch->name, kernel + strlen(DEBIAN_PREFIX));
     struct debian_order order = {suite, arch, package, policy->mirror};
     AUTO_FREE char *cached =
         cache_resolve(&(struct cache_entry){key, IMAGE_NAME, fill, &order}, policy, err);
-    if (!cached)
-        return NULL;
-    return policy->never ? text_format("%s", cached) : kernel_unwrap(cached, err);
+    return cached ? as_bootable(cached, policy, err) : NULL;
 }

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
 
+#include "base/file.h"
 #include "base/json.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -39,7 +40,7 @@ static bool unpack(int kernel, const struct zboot_header *header, int image, str
     const struct decompressor *tool = decompressor_for(header->compression);
     if (!tool)
         return FAIL(err, "its compression is unknown");
-    AUTO_CLOSE int payload = nameless_file(err);
+    AUTO_CLOSE int payload = file_nameless(err);
     off_t offset = le32toh(header->payload_offset);
     size_t size = le32toh(header->payload_size);
     if (payload < 0)
@@ -71,7 +72,7 @@ char *kernel_unwrap(const char *path, struct error *err)
         return text_format("%s", path);
     header.compression[sizeof(header.compression) - 1] = '\0';
 
-    AUTO_CLOSE int image = nameless_file(err);
+    AUTO_CLOSE int image = file_nameless(err);
     if (image >= 0 && unpack(kernel, &header, image, err))
         return lasting_path(&image);
     error_prefix(err, "cannot unpack the EFI zboot kernel %s", path);

@@ -10,7 +10,6 @@
 #include "images/cache.h"
 #include "images/debian.h"
 
-#define DEBIAN_PREFIX "debian:"
 #define FOLDER_NAME "modules"
 
 /* From Documentation/arch/x86/boot.rst: where a bzImage says its release is, less the bias. */
@@ -100,8 +99,7 @@ json_t *lab_modules_resolve(const char *kernel, const char *file, const struct a
     AUTO_FREE char *release = release_of(file, err);
     if (!release)
         return NULL;
-    kernel += strlen(DEBIAN_PREFIX);
-    AUTO_FREE char *suite = text_format("%.*s", (int)strcspn(kernel, "="), kernel);
+    AUTO_FREE char *suite = debian_split_name(kernel, &(const char *){NULL});
     AUTO_FREE char *package = text_format("linux-image-%s", release);
     AUTO_FREE char *key = text_format("modules-%s-%s", arch->name, release);
     struct debian_order order = {suite, arch, package, policy->mirror};

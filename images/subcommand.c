@@ -1,31 +1,16 @@
 #include "images/subcommand.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <sys/mman.h>
-
+#include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
 
 enum { SUBCOMMAND_SECONDS = 120, OUTPUT_LIMIT = 16384 };
 
-/* On a disk where possible: a guest may write more than we should hold in memory. */
-int nameless_file(struct error *err)
-{
-    const char *folder = getenv("TMPDIR");
-    int fd = open(folder ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    if (fd < 0)
-        fd = memfd_create("pmuskew", MFD_CLOEXEC);
-    if (fd < 0)
-        error_set_errno(err, "cannot make a temporary file");
-    return fd;
-}
-
 char *subcommand_run(const json_t *argv, const char *package, const int *fds, int count,
                      struct error *err)
 {
     const char *program = json_string_value(json_array_get(argv, 0));
-    AUTO_CLOSE int output = nameless_file(err);
+    AUTO_CLOSE int output = file_nameless(err);
     struct process_plan plan = {.argv = argv, .output = output, .passed_count = count};
     for (int i = 0; i < count; i++)
         plan.passed[i] = fds[i];

@@ -9,6 +9,3 @@
  * `package` is where Debian has the program. */
 char *subcommand_run(const json_t *argv, const char *package, const int *fds, int count,
                      struct error *err);
-
-/* A file that has no name, and so ends with its last descriptor. -1 on failure. */
-int nameless_file(struct error *err);

@@ -44,21 +44,14 @@ expect_error held
 
 qemu_runs() { [[ -n $(own_qemus) ]]; }
 qemu_is_gone() { ! qemu_runs; }
-await() {
-    local end=$((SECONDS + 30))
-    until "$1"; do
-        ((SECONDS < end)) || return 1
-        sleep 0.1
-    done
-}
 
 for signal in TERM KILL; do
     PMUSKEW_TEST=$scratch copy/pmuskew "${emulated[@]}" --timeout 60 --out "$signal" \
         >stdout 2>stderr &
-    await qemu_runs || fail "no QEMU appeared"
+    eventually "no QEMU appeared" qemu_runs
     kill "-$signal" $!
     wait $! 2>/dev/null && fail "a run that got SIG$signal exited 0"
-    await qemu_is_gone || expect_no_qemu
+    (eventually "QEMU lives on" qemu_is_gone) || expect_no_qemu
     expect_json "$signal/run.json" '.complete == false, .status == 2'
     expect_valid_record "$signal/run.json"
 done

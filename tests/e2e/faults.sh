@@ -10,15 +10,6 @@ export REAL_KERNEL XDG_CACHE_HOME=$scratch/cache TMPDIR=$scratch/tmp PATH=$scrat
 entry=cache/pmuskew/kernel-aarch64-bookworm
 mkdir bin tmp
 
-# eventually WHAT COMMAND...
-eventually() {
-    local end=$((SECONDS + 120))
-    until "${@:2}" &>/dev/null; do
-        ((SECONDS < end)) || fail "$1"
-        sleep 0.05
-    done
-}
-
 settings() {
     grep -s . /proc/sys/kernel/{perf_event_paranoid,perf_user_access,nmi_watchdog} \
         /proc/sys/kernel/perf_cpu_time_max_percent /proc/sys/vm/nr_hugepages \

@@ -33,16 +33,6 @@ embedded=("${run[@]}" --launcher libvirt --connect qemu:///embed)
 session=("${run[@]}" --launcher libvirt --connect qemu:///session)
 virsh=("${user[@]}" virsh --quiet --connect qemu:///session)
 
-# eventually WHAT COMMAND...
-eventually() {
-    local what=$1 end=$((SECONDS + 120))
-    shift
-    until "$@" >/dev/null 2>&1; do
-        ((SECONDS < end)) || fail "$what"
-        sleep 0.1
-    done
-}
-
 # libvirt clears QEMU's environment, but its command line names our folder.
 no_process_is_left() { ! pgrep -f "$scratch/(tmp/pmuskew-|$keeper)"; }
 nothing_is_left() { no_process_is_left && [[ -z $(ls -A tmp) ]]; }
