@@ -28,8 +28,8 @@ static void put(const char *folder, const char *name, const char *text)
 static pid_t start_sleeper(void)
 {
     pid_t child = process_fork();
-    while (child == 0)
-        pause();
+    if (child == 0)
+        _exit(pause());
     assert_true(child > 0);
     return child;
 }
