@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/process.h"
+#include "host/kvm_exits.h"
 #include "host/qemu_command.h"
 
 static bool open_socket(struct wire *near, int *far, struct error *err)
@@ -108,17 +109,27 @@ void qemu_stop(struct vm *vm)
     free(qemu);
 }
 
-int64_t qemu_exits(struct vm *vm)
+static int64_t ask_for_exits(struct qemu *qemu)
 {
-    struct qemu *qemu = vm->state;
     struct error too_old; /* query-stats came with QEMU 7.1 */
     json_t *filter = json_pack("{ss s[{ss s[s]}]}", "target", "vcpu", "providers", "provider",
                                "kvm", "names", "exits");
     json_auto_t *vcpus = qmp_query(&qemu->qmp, "query-stats", filter, &too_old);
-    int64_t total = qemu->earlier_exits;
+    int64_t total = 0;
     JSON_EACH (vcpu, vcpus)
         total += get_integer(last_item(json_object_get(vcpu, "stats")), "value");
     return json_array_size(vcpus) ? total : -1;
+}
+
+int64_t qemu_exits(struct vm *vm)
+{
+    struct qemu *qemu = vm->state;
+    if (!vm->spec->kvm)
+        return -1;
+    int64_t exits = kvm_exits("", qemu->pid);
+    if (exits < 0)
+        exits = ask_for_exits(qemu);
+    return exits < 0 ? -1 : qemu->earlier_exits + exits;
 }
 
 bool qemu_do(struct vm *vm, const char *command, json_t *arguments, struct error *err)

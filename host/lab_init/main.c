@@ -1,4 +1,4 @@
-/* The lab's init: loads KVM, runs the ordinary program with its output on the channel, then
+/* The lab's init: loads KVM, runs the ordinary program on the channel, then
  * powers off.
  *
  *   init --serial DEVICE */
@@ -7,6 +7,7 @@
 #include <glob.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -37,6 +38,7 @@ static int run_program(int channel)
     int status = -1;
     pid_t pid = fork();
     if (pid == 0) {
+        dup2(channel, STDIN_FILENO);
         dup2(channel, STDOUT_FILENO);
         dup2(channel, STDERR_FILENO);
         setenv("PATH", "/usr/bin:/usr/sbin", 1);
@@ -60,8 +62,9 @@ int main(int argc, char **argv)
         /* QEMU opens the descriptors that it inherits through this link. */
         if (symlink("/proc/self/fd", "/dev/fd") < 0)
             perror("pmuskew lab: /dev/fd");
-        load_modules(channel);
-        dprintf(channel, "\n" LAB_FAREWELL "%d\n", run_program(channel));
+        /* For host/kvm_exits.c, which a kernel without it merely slows down. */
+        mount("debugfs", "/sys/kernel/debug", "debugfs", 0, NULL);
+        load_modules(channel); dprintf(channel, "\n" LAB_FAREWELL "%d\n", run_program(channel));
     }
     boot_power_off(channel);
     return 2;

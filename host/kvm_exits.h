@@ -1,0 +1,9 @@
+/* A guest's VM exits, read from KVM's debugfs. Unlike a question to QEMU, that wakes no vCPU. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Over all vCPUs of the process `qemu`. Negative where the file is out of reach, as for any user but
+ * root. `root` stands before each path. */
+int64_t kvm_exits(const char *root, pid_t qemu);
