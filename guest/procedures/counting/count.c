@@ -41,11 +41,16 @@ static bool open_copies(struct events *events, const struct agent *agent, const 
     struct perf_event_attr attr;
     if (!event_encode(name ? name : "", agent->cpu, &attr, why))
         return false;
-    arch_direct_request(&attr); /* or the kernel does not tell which counter each copy got */
-    while (events->count < copies)
-        if (!events_add(events, name, &attr, agent->cpu, events->count ? events->counters : NULL,
-                        why))
+    /* Only with user access does the kernel tell which counter a copy got. Armv9.4's fixed
+     * instruction counter is not given with it, so the last copy may have to do without. */
+    struct perf_event_attr telling = attr;
+    arch_direct_request(&telling);
+    while (events->count < copies) {
+        struct counter *leader = events->count ? events->counters : NULL;
+        if (!events_add(events, name, &telling, agent->cpu, leader, why) &&
+            !events_add(events, name, &attr, agent->cpu, leader, why))
             return false;
+    }
     return true;
 }
 
