@@ -128,6 +128,12 @@ static void merge(json_t *into, json_t *patch)
     }
 }
 
+bool record_stream(const json_t *patch, struct error *err)
+{
+    return (json_dumpf(patch, stdout, JSON_COMPACT) == 0 && puts("") >= 0 && fflush(stdout) == 0) ||
+           FAIL_ERRNO(err, "cannot write to standard output");
+}
+
 bool record_add(struct record *record, json_t *patch, struct error *err)
 {
     json_auto_t *safe = printable_copy(patch);
@@ -135,10 +141,7 @@ bool record_add(struct record *record, json_t *patch, struct error *err)
     if (!safe)
         return FAIL(err, "cannot add to the record");
     merge(record->json, safe);
-    if (record->path)
-        return save(record, err);
-    return (json_dumpf(safe, stdout, JSON_COMPACT) == 0 && puts("") >= 0 && fflush(stdout) == 0) ||
-           FAIL_ERRNO(err, "cannot write to standard output");
+    return record->path ? save(record, err) : record_stream(safe, err);
 }
 
 static bool is_record(const json_t *record)

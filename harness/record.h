@@ -28,5 +28,8 @@ bool record_set_aside(const char *folder, const char *path, struct error *err);
 /* Merges `patch` in and takes it over: objects merge, arrays grow, other values are replaced. */
 bool record_add(struct record *record, json_t *patch, struct error *err);
 
+/* Inside the lab: hands an addition to the record outside. */
+bool record_stream(const json_t *patch, struct error *err);
+
 /* Reads a stored record. `path` may be its results folder. */
 json_t *record_load(const char *path, struct error *err);

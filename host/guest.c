@@ -12,8 +12,15 @@
 
 enum { GUEST_MEMORY_MB = 256, UEFI_MEMORY_MB = 512, IMAGE_MEMORY_MB = 2048 };
 
-/* The user's words follow ours, and so win. */
-static char *command_line(const struct arch *arch, const char *more)
+char *guest_emulated_words(const struct arch *arch, const char *more)
+{
+    const char *own = arch->emulated_options;
+    if (!own && !more)
+        return NULL;
+    return text_format("%s%s%s", own ? own : "", own && more ? " " : "", more ? more : "");
+}
+
+char *guest_command_line(const struct arch *arch, const char *more)
 {
     /* The NMI watchdog would hold one of the counters under test. Arm lets user space read a
      * counter only with that sysctl, which a kernel that lacks it ignores. Crypto self-tests
@@ -25,11 +32,6 @@ static char *command_line(const struct arch *arch, const char *more)
                        "cryptomgr.notests %s%srdinit=/init -- --serial %s",
                        arch->console, arch->kernel_options ? arch->kernel_options : "",
                        more ? more : "", more ? " " : "", arch->channel);
-}
-
-char *guest_command_line(const struct arch *arch)
-{
-    return command_line(arch, NULL);
 }
 
 /* UEFI runs a kernel's own stub, which unpacks it. */
@@ -128,7 +130,9 @@ static bool prepare_kernel(struct blueprint *blueprint, const struct guest_wish 
 {
     struct vm_spec *spec = &blueprint->spec;
     spec->kernel = blueprint->kernel = choose_kernel(wish, spec, policy, err);
-    spec->append = blueprint->append = command_line(wish->arch, wish->append);
+    AUTO_FREE char *emulated = wish->kvm ? NULL : guest_emulated_words(wish->arch, wish->append);
+    spec->append = blueprint->append =
+        guest_command_line(wish->arch, emulated ? emulated : wish->append);
     if (!spec->kernel || policy->never)
         return spec->kernel;
     struct initramfs_entry files[] = {{.name = "init", .file = blueprint->agent},

@@ -37,5 +37,8 @@ bool guest_prepare(struct blueprint *blueprint, const struct guest_wish *wish,
                    const struct fetch_policy *policy, struct error *err);
 void blueprint_release(struct blueprint *blueprint);
 
-/* The kernel command line for a machine whose init is ours and talks on the channel. */
-char *guest_command_line(const struct arch *arch);
+/* The kernel command line for a machine whose init is ours and talks on the channel. `more` may be
+ * NULL; it follows our own words, and so wins. */
+char *guest_command_line(const struct arch *arch, const char *more);
+/* `more` for a kernel that runs under the emulator, or NULL if that comes to nothing. */
+char *guest_emulated_words(const struct arch *arch, const char *more);

@@ -1,52 +1,50 @@
 #include "host/lab.h"
 
-#include <string.h>
-
 #include "base/json.h"
 #include "base/text.h"
 #include "host/installation.h"
+#include "images/initramfs.h"
 #include "images/lab_modules.h"
 
 /* Room for the lab's own files, and for a guest, the one that it moves to, and its saved state. */
 enum { LAB_MEMORY_MB = 640, GUEST_COPIES = 3 };
-enum { OWN_FILES = 4, MORE_FILES_MAX = 32 };
 
-static int pack(const struct lab_wish *wish, const char *image, json_t *modules, struct error *err)
+static bool add_program(json_t *files, const char *inside, const struct arch *arch,
+                        const char *name, struct error *err)
 {
-    const char *arch = wish->arch->name;
-    AUTO_FREE char *init = installed_file(arch, "lab-init", err);
-    AUTO_FREE char *program = init ? installed_file(arch, "pmuskew", err) : NULL;
-    AUTO_FREE char *agent = program ? installed_file(arch, "agent", err) : NULL;
-    if (!agent)
-        return -1;
-    AUTO_FREE char *agent_name = text_format("lab/lib/pmuskew/%s/agent", arch);
-    struct initramfs_entry entries[OWN_FILES + MORE_FILES_MAX] = {
-        {.name = "init", .file = init},
-        {.name = "lab/pmuskew", .file = program},
-        {.name = agent_name, .file = agent},
-        {.name = LAB_CONFIG, .text = wish->config},
-    };
-    if (wish->file_count + json_object_size(modules) > MORE_FILES_MAX)
-        abort();
-    memcpy(entries + OWN_FILES, wish->files, wish->file_count * sizeof(*entries));
-    size_t count = OWN_FILES + wish->file_count;
-    const char *name;
-    json_t *file;
-    json_object_foreach (modules, name, file)
-        entries[count++] = (struct initramfs_entry){.name = name, .file = json_string_value(file)};
-    return initramfs_build(image, entries, count, err);
+    AUTO_FREE char *path = installed_file(arch->name, name, err);
+    json_object_set_new(files, inside, json_string_nocheck(path));
+    return path;
 }
 
-bool lab_prepare(struct blueprint *blueprint, const struct lab_wish *wish,
-                 const struct fetch_policy *policy, struct error *err)
+static bool gather(struct lab *lab, const struct lab_wish *wish, const char *kernel,
+                   const struct fetch_policy *policy, struct error *err)
+{
+    const struct arch *arch = wish->arch;
+    lab->image = wish->libvirt ? lab_image_resolve_libvirt(DEFAULT_SUITE, arch, policy, err)
+                               : lab_image_resolve(DEFAULT_SUITE, arch, policy, err);
+    if (lab->image)
+        lab->files = lab_modules_resolve(kernel, lab->blueprint.kernel, arch, policy, err);
+    if (!lab->files)
+        return false;
+    json_object_update(lab->files, (json_t *)wish->files);
+    AUTO_FREE char *agent = text_format("lab/lib/pmuskew/%s/agent", arch->name);
+    return add_program(lab->files, "init", arch, "lab-init", err) &&
+           add_program(lab->files, "lab/pmuskew", arch, "pmuskew", err) &&
+           add_program(lab->files, agent, arch, "agent", err);
+}
+
+bool lab_prepare(struct lab *lab, const struct lab_wish *wish, const struct fetch_policy *policy,
+                 struct error *err)
 {
     const struct arch *arch = wish->arch;
     const char *kernel = wish->kernel ? wish->kernel : DEFAULT_KERNEL;
-    *blueprint = BLUEPRINT_EMPTY;
+    struct blueprint *blueprint = &lab->blueprint;
+    lab->config = json_dumps(wish->config, JSON_SORT_KEYS);
     blueprint->kernel = kernel_resolve(kernel, arch, policy, err);
     if (!blueprint->kernel)
         return false;
-    blueprint->append = guest_command_line(arch);
+    blueprint->append = guest_command_line(arch, arch->emulated_options);
     const char *cpu = wish->cpu ? wish->cpu : arch->lab_cpu;
     blueprint->cpu = text_format("%s", text_equal(cpu, "max") ? arch->lab_max_cpu : cpu);
     blueprint->spec = (struct vm_spec){
@@ -62,24 +60,50 @@ bool lab_prepare(struct blueprint *blueprint, const struct lab_wish *wish,
         .append = blueprint->append,
         .initramfs = -1,
     };
-    if (policy->never)
-        return true;
-    AUTO_FREE char *image = wish->libvirt
-                                ? lab_image_resolve_libvirt(DEFAULT_SUITE, arch, policy, err)
-                                : lab_image_resolve(DEFAULT_SUITE, arch, policy, err);
-    json_auto_t *modules =
-        image ? lab_modules_resolve(kernel, blueprint->kernel, arch, policy, err) : NULL;
-    blueprint->spec.initramfs = modules ? pack(wish, image, modules, err) : -1;
-    return blueprint->spec.initramfs >= 0;
+    return policy->never || gather(lab, wish, kernel, policy, err);
 }
 
-bool lab_follow(struct vm *lab, const struct lab_listener *listener, int seconds, struct error *err)
+static int pack(const struct lab *lab, struct error *err)
 {
-    for (const char *line; (line = link_read_line(&lab->link, deadline_in(seconds), err));) {
+    AUTO_FREE struct initramfs_entry *entries =
+        calloc(1 + json_object_size(lab->files), sizeof(*entries));
+    if (!entries)
+        abort();
+    size_t count = 0;
+    entries[count++] = (struct initramfs_entry){.name = LAB_CONFIG, .text = lab->config};
+    const char *name;
+    json_t *file;
+    json_object_foreach (lab->files, name, file)
+        entries[count++] = (struct initramfs_entry){.name = name, .file = json_string_value(file)};
+    return initramfs_build(lab->image, entries, count, err);
+}
+
+bool lab_boot(struct lab *lab, struct error *err)
+{
+    struct vm_spec *spec = &lab->blueprint.spec;
+    vm_stop(&lab->vm);
+    close_fd(&spec->initramfs);
+    spec->initramfs = pack(lab, err);
+    return spec->initramfs >= 0 && vm_start(&lab->vm, &qemu_launcher, spec, err);
+}
+
+void lab_release(struct lab *lab)
+{
+    vm_stop(&lab->vm);
+    blueprint_release(&lab->blueprint);
+    json_decref(lab->files);
+    free(lab->image);
+    free(lab->config);
+}
+
+bool lab_follow(struct lab *lab, const struct lab_listener *listener, int seconds,
+                struct error *err)
+{
+    for (const char *line; (line = link_read_line(&lab->vm.link, deadline_in(seconds), err));) {
         if (text_starts_with(line, LAB_FAREWELL))
             return true;
         if (!listener->hear(listener->context, line, err)) {
-            link_explain(&lab->link, err);
+            link_explain(&lab->vm.link, err);
             break;
         }
     }

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "host/guest.h"
-#include "images/initramfs.h"
 
 #define LAB_CONFIG "lab/config.json"
 /* The init's last line: this, then the program's exit status. */
@@ -14,14 +13,26 @@ struct lab_wish {
     const char *kernel, *cpu; /* NULL for the default */
     int cpus; /* 0 for one: the emulator has one instruction count for all its CPUs */
     int guest_memory_mb;
-    bool libvirt;                        /* the run inside starts its guest through libvirt */
-    const char *config;                  /* the text of the configuration */
-    const struct initramfs_entry *files; /* that it names */
-    size_t file_count;
+    bool libvirt;         /* the run inside starts its guest through libvirt */
+    const json_t *config; /* of the run inside */
+    const json_t *files;  /* that it names: paths in the lab, each with its path here */
 };
 
-bool lab_prepare(struct blueprint *blueprint, const struct lab_wish *wish,
-                 const struct fetch_policy *policy, struct error *err);
+struct lab {
+    struct blueprint blueprint;
+    char *image; /* the first part of its initramfs */
+    json_t *files;
+    char *config;
+    struct vm vm;
+};
+
+#define LAB_EMPTY ((struct lab){.blueprint = BLUEPRINT_EMPTY})
+
+/* Fetches what the lab is made of. With `policy->never` it only fills in the blueprint. */
+bool lab_prepare(struct lab *lab, const struct lab_wish *wish, const struct fetch_policy *policy,
+                 struct error *err);
+bool lab_boot(struct lab *lab, struct error *err);
+void lab_release(struct lab *lab);
 
 struct lab_listener {
     bool (*hear)(void *context, const char *line, struct error *err);
@@ -29,5 +40,5 @@ struct lab_listener {
 };
 
 /* Relays lines until the program inside has ended. Fails after `seconds` of silence. */
-bool lab_follow(struct vm *lab, const struct lab_listener *listener, int seconds,
+bool lab_follow(struct lab *lab, const struct lab_listener *listener, int seconds,
                 struct error *err);

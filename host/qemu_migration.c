@@ -1,4 +1,4 @@
-/* Moving a guest from one QEMU process to the next. */
+/* Moving a machine from one QEMU process to the next, live or through a file. */
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -16,7 +16,6 @@ enum { POLL_US = 20000, CHUNK = 1 << 16 };
 struct luggage {
     struct vm_spec spec;
     char *machine;
-    int64_t exits;
 };
 
 static void luggage_release(struct luggage *luggage)
@@ -93,26 +92,11 @@ static bool await_status(struct vm *vm, const char *query, const char *wanted,
     }
 }
 
-static bool await_departure(struct vm *vm, struct luggage *luggage, struct deadline deadline,
-                            struct error *err)
-{
-    if (!await_status(vm, "query-migrate", "completed", deadline, err))
-        return false;
-    luggage->exits = qemu_exits(vm);
-    return true;
-}
-
-static bool expect(struct vm *next, const struct luggage *luggage, int *stream, struct error *err)
+/* Takes `stream` over. */
+static bool expect(struct vm *next, const struct vm_spec *spec, int *stream, struct error *err)
 {
     AUTO_CLOSE int fd = take_fd(stream);
-    return qemu_start(next, &luggage->spec, fd, err);
-}
-
-static bool await_arrival(struct vm *next, const struct luggage *luggage, const char *status,
-                          struct deadline deadline, struct error *err)
-{
-    ((struct qemu *)next->state)->earlier_exits = luggage->exits;
-    return await_status(next, "query-status", status, deadline, err);
+    return qemu_start(next, spec, fd, err);
 }
 
 bool qemu_migrate(struct vm *vm, const char *program, int seconds, struct error *err)
@@ -127,18 +111,19 @@ bool qemu_migrate(struct vm *vm, const char *program, int seconds, struct error 
         return false;
     if (program)
         luggage.spec.qemu = program;
-    if (!expect(&other, &luggage, &in, err) || !depart(vm, &out, err))
+    if (!expect(&other, &luggage.spec, &in, err) || !depart(vm, &out, err))
         return false;
-    if (!await_departure(vm, &luggage, deadline, err)) {
+    if (!await_status(vm, "query-migrate", "completed", deadline, err)) {
         struct error refusal = {"at the destination"};
         link_explain(&other.link, &refusal);
         error_append(err, "\n%s", refusal.text);
         return false;
     }
+    ((struct qemu *)other.state)->earlier_exits = qemu_exits(vm);
     struct vm source = *vm;
     *vm = other;
     other = source;
-    return await_arrival(vm, &luggage, "running", deadline, err);
+    return await_status(vm, "query-status", "running", deadline, err);
 }
 
 /* QEMU's releases differ in whether "fd:" may be a file, so we carry the bytes ourselves. */
@@ -148,17 +133,53 @@ static bool carry(int from, int to, struct deadline deadline, struct error *err)
     while (deadline_left_ms(deadline) && deadline_poll(from, POLLIN, deadline)) {
         ssize_t got = read(from, chunk, sizeof(chunk));
         if (got <= 0)
-            return got == 0 || FAIL_ERRNO(err, "cannot read the guest's saved state");
+            return got == 0 || FAIL_ERRNO(err, "cannot read the saved state");
         for (ssize_t done = 0; done < got;) {
             ssize_t put = deadline_poll(to, POLLOUT, deadline)
                               ? write(to, chunk + done, (size_t)(got - done))
                               : 0;
             if (put == 0 || (put < 0 && errno != EAGAIN))
-                return FAIL(err, "the guest's saved state was not taken in full");
+                return put ? FAIL_ERRNO(err, "cannot write the saved state")
+                           : FAIL(err, "the saved state was not taken within %d s",
+                                  deadline.seconds);
             done += put > 0 ? put : 0;
         }
     }
-    return FAIL(err, "the guest's state was not moved within %d s", deadline.seconds);
+    return FAIL(err, "the saved state was not moved within %d s", deadline.seconds);
+}
+
+bool qemu_save(struct vm *vm, int file, struct deadline deadline, struct error *err)
+{
+    AUTO_CLOSE int ours = -1;
+    AUTO_CLOSE int theirs = -1;
+    return make_pair(&ours, &theirs, err) && qemu_do(vm, "stop", NULL, err) &&
+           depart(vm, &theirs, err) && carry(ours, file, deadline, err) &&
+           await_status(vm, "query-migrate", "completed", deadline, err);
+}
+
+/* After a save that broke off, QEMU may take a moment to notice. */
+bool qemu_carry_on(struct vm *vm, struct deadline deadline, struct error *err)
+{
+    for (; !qmp_do(monitor(vm), "cont", NULL, err); sleep_us(POLL_US))
+        if (!text_starts_with(err->text, "refused") || !deadline_left_ms(deadline))
+            return explained(vm, err);
+    return true;
+}
+
+bool qemu_load(struct vm *vm, const struct vm_spec *spec, int file, struct deadline deadline,
+               struct error *err)
+{
+    AUTO_CLOSE int ours = -1;
+    AUTO_CLOSE int theirs = -1;
+    if (!make_pair(&ours, &theirs, err) || !expect(vm, spec, &theirs, err))
+        return false;
+    fcntl(ours, F_SETFL, O_NONBLOCK);
+    /* QEMU may hang up before the last bytes, a description that it does not need. Whether the
+     * guest then arrives is what counts. */
+    carry(file, ours, deadline, err);
+    close_fd(&ours);
+    return await_status(vm, "query-status", "paused", deadline, err) &&
+           qemu_do(vm, "cont", NULL, err);
 }
 
 bool qemu_save_restore(struct vm *vm, int seconds, struct error *err)
@@ -166,25 +187,16 @@ bool qemu_save_restore(struct vm *vm, int seconds, struct error *err)
     struct deadline deadline = deadline_in(seconds);
     CLEANUP(luggage_release) struct luggage luggage = {0};
     AUTO_CLOSE int file = memfd_create("saved-guest", MFD_CLOEXEC);
-    AUTO_CLOSE int ours = -1;
-    AUTO_CLOSE int theirs = -1;
     if (file < 0)
         return FAIL_ERRNO(err, "cannot make a file for the guest's state");
-    if (!pack(vm, &luggage, err) || !make_pair(&ours, &theirs, err) ||
-        !qemu_do(vm, "stop", NULL, err) || !depart(vm, &theirs, err) ||
-        !carry(ours, file, deadline, err) || !await_departure(vm, &luggage, deadline, err))
+    if (!pack(vm, &luggage, err) || !qemu_save(vm, file, deadline, err))
         return false;
-
+    int64_t exits = qemu_exits(vm);
     qemu_stop(vm);
     link_close(&vm->link);
-    close_fd(&ours);
     lseek(file, 0, SEEK_SET);
-    if (!make_pair(&ours, &theirs, err) || !expect(vm, &luggage, &theirs, err))
+    if (!qemu_load(vm, &luggage.spec, file, deadline, err))
         return false;
-    fcntl(ours, F_SETFL, O_NONBLOCK);
-    /* QEMU may hang up before the last bytes, a description that it does not need. Whether the
-     * guest then arrives is what counts. */
-    carry(file, ours, deadline, err);
-    close_fd(&ours);
-    return await_arrival(vm, &luggage, "paused", deadline, err) && qemu_do(vm, "cont", NULL, err);
+    ((struct qemu *)vm->state)->earlier_exits = exits;
+    return true;
 }

@@ -22,6 +22,14 @@ bool qemu_do(struct vm *vm, const char *command, json_t *arguments, struct error
 bool qemu_migrate(struct vm *vm, const char *program, int seconds, struct error *err);
 bool qemu_save_restore(struct vm *vm, int seconds, struct error *err);
 
+/* Pauses the machine and writes its state to `file`. Either way, qemu_carry_on() lets it run again.
+ */
+bool qemu_save(struct vm *vm, int file, struct deadline deadline, struct error *err);
+bool qemu_carry_on(struct vm *vm, struct deadline deadline, struct error *err);
+/* As qemu_start(), but the machine runs on from what qemu_save() wrote. */
+bool qemu_load(struct vm *vm, const struct vm_spec *spec, int file, struct deadline deadline,
+               struct error *err);
+
 bool qemu_open_ssh_port(struct vm *vm, int *port, struct error *err);
 void qemu_close_ssh_port(struct vm *vm, int port);
 /* The port that the monitor's "info usernet" shows for our network, or 0. */

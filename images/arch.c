@@ -30,6 +30,8 @@ const struct arch arches[] = {
         .console = "ttyAMA0",
         .channel_device = "pci-serial",
         .channel = "/dev/ttyS0",
+        /* With isolated page tables the emulator empties its TLB at every entry to the kernel. */
+        .emulated_options = "kpti=0",
         .lab_machine = "virt,gic-version=3,virtualization=on",
         .lab_cpu = "neoverse-n1",
         /* Emulating pointer authentication and SVE is several times slower. */

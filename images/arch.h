@@ -18,7 +18,9 @@ struct arch {
     const char *channel_device; /* QEMU's -device for the agent's channel */
     const char *channel;        /* and its path in the guest */
     const char *kernel_options; /* beyond those of every guest, each with a space before it */
-    const char *why_no_pmu;     /* where no guest ever has one */
+    const char
+        *emulated_options;  /* and those for a kernel under the emulator, the lab's included */
+    const char *why_no_pmu; /* where no guest ever has one */
 
     /* The emulated machine that offers KVM. NULL where there is no lab. */
     const char *lab_machine, *lab_cpu;

@@ -58,7 +58,8 @@ bool work_prepare(struct work *work, const char *name, uint64_t most_turns, stru
         size > machine.freeram * machine.mem_unit / 8 * 7)
         return FAIL(why, "the guest is too small for the %s workload's %zu MB: raise --memory",
                     name, size >> 20);
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | (chained ? MAP_POPULATE : 0);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0);
     if (memory == MAP_FAILED)
         return FAIL_ERRNO(why, "cannot map %zu bytes for the workload", size);
     work->memory = memory;

@@ -28,6 +28,8 @@ static const struct option_spec specs[] = {
      .help = "the lab's CPU: neoverse-n1 (VHE), cortex-a57 (nVHE), max"},
     {"lab-cpus", OPTION_NUMBER, "N", "the lab's CPUs (default 1); with more, counts are inexact",
      .least = 1, .most = 8},
+    {"cold-boot", OPTION_FLAG, .help = "boot the lab anew, and neither resume nor save its state",
+     .private = true},
     {"native", OPTION_FLAG, .help = "boot no guest: test the machine that we are on"},
     {"kernel", OPTION_PATH, "K",
      .help = "the guest's kernel: a file, debian:SUITE or debian:SUITE=VERSION"},
@@ -84,6 +86,7 @@ static const struct option_spec specs[] = {
      .private = true},
     /* How the program inside the lab hands its record to the one outside. */
     {"stream", OPTION_FLAG, .private = true},
+    {"standby", OPTION_FLAG, .private = true},
     {"boot-without-pmu", OPTION_FLAG, .private = true},
     /* What the verbs `selftest` and `stat` add. */
     {"selftest", OPTION_FLAG, .private = true},

@@ -3,7 +3,7 @@
 
 #include "harness/record.h"
 
-bool run_here(const json_t *config, struct record *record, struct error *err);
+bool run_here(const json_t *given, struct record *record, struct error *err);
 bool run_in_lab(const json_t *config, struct record *record, struct error *err);
 
 /* Fetches and builds what a run in the lab needs, and starts nothing. */

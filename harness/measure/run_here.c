@@ -7,6 +7,7 @@
 #include "harness/config/config.h"
 #include "harness/judge/verdict.h"
 #include "harness/measure/measure.h"
+#include "harness/measure/standby.h"
 #include "host/diagnosis.h"
 
 /* Why nothing can be measured on this host, or NULL. An emulated guest needs nothing of it. */
@@ -63,16 +64,19 @@ static bool measure_all(struct session *session, struct error *err)
     return true;
 }
 
-bool run_here(const json_t *config, struct record *record, struct error *err)
+bool run_here(const json_t *given, struct record *record, struct error *err)
 {
+    json_auto_t *config = json_copy((json_t *)given);
     json_auto_t *facts = diagnosis_facts();
     AUTO_FREE char *reason = obstacle(config, facts);
     CLEANUP(session_release) struct session session = {0};
-    if (!record_add(record, json_pack("{s{sO}}", "machines", "host", facts), err))
+    if (!record_add(record, json_pack("{s{sO}}", "machines", "host", facts), err) ||
+        (!reason && !session_prepare(&session, config, record, err)))
         return false;
-    bool done = reason
-                    ? skip_all(record, reason, err)
-                    : session_prepare(&session, config, record, err) && measure_all(&session, err);
+    if (get_flag(config, "stream") && get_flag(config, "standby") &&
+        !standby(reason ? NULL : &session, config, record, err))
+        return false;
+    bool done = reason ? skip_all(record, reason, err) : measure_all(&session, err);
     return done && record_add(record, json_pack("{sb}", "complete", true), err);
 }
 

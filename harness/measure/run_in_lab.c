@@ -3,10 +3,29 @@
 #include "base/progress.h"
 #include "base/text.h"
 #include "harness/config/config.h"
-#include "host/lab.h"
+#include "harness/measure/standby.h"
+#include "host/lab_state.h"
 #include "host/libvirt/keeper.h"
 
 #define GUEST_KERNEL "lab/kernel"
+
+/* Resuming takes about a second, and a lab that is given up on is merely booted. */
+enum { RESUME_SECONDS = 15 };
+
+struct lab_run {
+    const json_t *config;
+    struct record *record;
+    struct lab lab;
+    json_t *orders; /* the keys that are held back until the lab stands by; NULL if it will not */
+    char *ingredients;
+};
+
+static void lab_run_release(struct lab_run *run)
+{
+    lab_release(&run->lab);
+    json_decref(run->orders);
+    free(run->ingredients);
+}
 
 /* An emulator moves memory slowly, so the guest gets no more than it needs. */
 static int guest_memory_mb(const json_t *config)
@@ -15,64 +34,122 @@ static int guest_memory_mb(const json_t *config)
 }
 
 /* The same run, as the program inside is to see it. Policy and fetching stay outside. */
-static char *inner_config(const json_t *config)
+static json_t *inner_config(const json_t *config)
 {
-    static const char *const outside[] = {"lab",     "host-kernel",  "lab-cpu", "lab-cpus",
-                                          "out",     "mirror",       "refresh", "waive",
-                                          "require", "require-view", "dry-run"};
-    json_auto_t *inner = printable_copy(config);
+    static const char *const outside[] = {
+        "lab",   "host-kernel", "lab-cpu",      "lab-cpus", "out",       "mirror", "refresh",
+        "waive", "require",     "require-view", "dry-run",  "cold-boot", "standby"};
+    json_t *inner = printable_copy(config);
     for (size_t i = 0; i < LENGTH(outside); i++)
         json_object_del(inner, outside[i]);
-    if (!get_flag(config, "native"))
+    if (!get_flag(config, "native")) {
+        AUTO_FREE char *words =
+            guest_emulated_words(config_arch(config), get_text(inner, "append"));
         set_text(inner, "kernel", "/" GUEST_KERNEL);
+        set_text(inner, "append", words);
+    }
     if (get_text(config, "program"))
         set_text(inner, "program", "/" GUEST_PROGRAM);
     set_integer(inner, "memory", guest_memory_mb(config));
     if (!config_arch(config)->tcg_icount) /* such a lab is there to prove the launch */
         json_object_set_new(inner, "boot-without-pmu", json_true());
     json_object_set_new(inner, "stream", json_true());
-    return json_dumps(inner, 0);
+    return inner;
 }
 
-static bool prepare(struct blueprint *blueprint, const json_t *config, struct error *err)
+static bool add_file(json_t *files, const char *inside, char *path)
+{
+    bool added = json_object_set_new(files, inside, json_string_nocheck(path)) == 0;
+    free(path);
+    return added;
+}
+
+static bool gather_files(const json_t *config, json_t *files, struct error *err)
 {
     const struct arch *arch = config_arch(config);
     struct fetch_policy policy = config_fetch_policy(config);
-    bool native = get_flag(config, "native");
-    AUTO_FREE char *kernel =
-        native ? NULL
-               : kernel_resolve(get_text_or(config, "kernel", DEFAULT_KERNEL), arch, &policy, err);
-    AUTO_FREE char *inner = inner_config(config);
-    struct initramfs_entry files[3];
-    size_t file_count = 0;
-    if (kernel)
-        files[file_count++] = (struct initramfs_entry){.name = GUEST_KERNEL, .file = kernel};
-    if (get_text(config, "program"))
-        files[file_count++] =
-            (struct initramfs_entry){.name = GUEST_PROGRAM, .file = get_text(config, "program")};
-    AUTO_FREE char *keeper_inside = text_format("lab/lib/pmuskew/%s/" KEEPER_PROGRAM, arch->name);
-    AUTO_FREE char *keeper = config_uses_libvirt(config) ? keeper_find(arch, err) : NULL;
-    if (keeper)
-        files[file_count++] = (struct initramfs_entry){.name = keeper_inside, .file = keeper};
-    else if (config_uses_libvirt(config))
-        return false;
-    struct lab_wish wish = {.arch = arch,
+    const char *kernel = get_text_or(config, "kernel", DEFAULT_KERNEL);
+    AUTO_FREE char *keeper = text_format("lab/lib/pmuskew/%s/" KEEPER_PROGRAM, arch->name);
+    json_object_set(files, GUEST_PROGRAM, json_object_get(config, "program"));
+    return (get_flag(config, "native") ||
+            add_file(files, GUEST_KERNEL, kernel_resolve(kernel, arch, &policy, err))) &&
+           (!config_uses_libvirt(config) || add_file(files, keeper, keeper_find(arch, err)));
+}
+
+static bool prepare(struct lab *lab, const json_t *config, const json_t *inner, struct error *err)
+{
+    struct fetch_policy policy = config_fetch_policy(config);
+    json_auto_t *files = json_object();
+    struct lab_wish wish = {.arch = config_arch(config),
                             .kernel = get_text(config, "host-kernel"),
                             .cpu = get_text(config, "lab-cpu"),
                             .cpus = (int)get_integer(config, "lab-cpus"),
                             .guest_memory_mb = guest_memory_mb(config),
                             .libvirt = config_uses_libvirt(config),
                             .config = inner,
-                            .files = files,
-                            .file_count = file_count};
-    return (native || kernel) && lab_prepare(blueprint, &wish, &policy, err);
+                            .files = files};
+    return gather_files(config, files, err) && lab_prepare(lab, &wish, &policy, err);
 }
 
-/* A line is an addition to the record, or progress. */
+static bool give_orders(struct lab_run *run, bool resumed, struct error *err)
+{
+    json_auto_t *line = json_pack("{sO sb}", "config", run->orders, "resumed", resumed);
+    return wire_send(run->lab.vm.link.wire.fd, line, deadline_in(config_timeout(run->config)), err);
+}
+
+static bool wake(struct lab_run *run, struct error *err)
+{
+    struct link *link = &run->lab.vm.link;
+    const char *line =
+        give_orders(run, true, err) ? link_read_line(link, deadline_in(RESUME_SECONDS), err) : NULL;
+    return line && (text_equal(line, STANDBY_AWAKE) || FAIL(err, "its guest does not answer"));
+}
+
+static bool resume(struct lab_run *run)
+{
+    struct error why;
+    AUTO_CLOSE int state = run->orders ? lab_state_open(&run->lab, run->ingredients) : -1;
+    if (state < 0)
+        return false;
+    if (lab_state_resume(&run->lab, state, RESUME_SECONDS, &why) && wake(run, &why))
+        return true;
+    progress("the saved lab did not resume (--cold-boot does not try): %s", why.text);
+    return false;
+}
+
+static bool start(struct lab_run *run, struct error *err)
+{
+    const struct vm_spec *spec = &run->lab.blueprint.spec;
+    bool resumed = resume(run);
+    progress("%s the lab: an emulated %s machine with KVM, on %s", resumed ? "resumed" : "booting",
+             spec->cpu, get_text_or(run->config, "host-kernel", DEFAULT_KERNEL));
+    if (!resumed && !lab_boot(&run->lab, err))
+        return false;
+    AUTO_FREE char *command = qemu_launcher.describe(spec);
+    json_t *patch = json_pack("{sb s{s{ss ss}}}", "resumed", resumed, "machines", "lab", "qemu",
+                              run->lab.vm.qemu_version, "launcher", qemu_launcher.name);
+    push_words(ensure_array(patch, "commands"), command, NULL);
+    return record_add(run->record, patch, err);
+}
+
+static bool answer_standby(struct lab_run *run, bool worth_saving, struct error *err)
+{
+    if (worth_saving &&
+        !lab_state_save(&run->lab, run->ingredients, config_timeout(run->config), err))
+        return FAIL_WITHIN(err, "did not go on after it was saved");
+    bool given = give_orders(run, false, err);
+    json_decrefp(&run->orders);
+    return given;
+}
+
+/* A line is an addition to the record, a call for orders, or progress. */
 static bool hear(void *context, const char *line, struct error *err)
 {
     static const char *const measured[] = {"machines", "commands", "calibration", "readings",
                                            "faulted",  "complete", "error"};
+    struct lab_run *run = context;
+    if (run->orders && (text_equal(line, STANDBY_READY) || text_equal(line, STANDBY_UNFIT)))
+        return answer_standby(run, text_equal(line, STANDBY_READY), err);
     if (line[0] != '{') {
         if (line[0])
             progress("lab: %s", line);
@@ -84,28 +161,28 @@ static bool hear(void *context, const char *line, struct error *err)
     json_t *patch = json_object();
     for (size_t i = 0; i < LENGTH(measured); i++)
         json_object_set(patch, measured[i], json_object_get(message, measured[i]));
-    return record_add(context, patch, err) || FAIL_WITHIN(err, "was stopped");
+    return record_add(run->record, patch, err) || FAIL_WITHIN(err, "was stopped");
 }
 
 bool run_in_lab(const json_t *config, struct record *record, struct error *err)
 {
-    CLEANUP(blueprint_release) struct blueprint blueprint = BLUEPRINT_EMPTY;
-    CLEANUP(vm_stop) struct vm lab = {0};
-    if (!prepare(&blueprint, config, err))
+    CLEANUP(lab_run_release)
+    struct lab_run run = {.config = config, .record = record, .lab = LAB_EMPTY};
+    json_auto_t *inner = inner_config(config);
+    /* A lab that is there to prove the launch has to launch, and only one CPU keeps its timer. */
+    if (!get_flag(config, "cold-boot") && !get_flag(inner, "boot-without-pmu") &&
+        get_integer(config, "lab-cpus") <= 1) {
+        run.orders = standby_take_orders(inner);
+        json_object_set_new(inner, "standby", json_true());
+    }
+    if (!prepare(&run.lab, config, inner, err))
         return false;
-    progress("booting the lab: an emulated %s machine with KVM, on %s", blueprint.spec.cpu,
-             get_text_or(config, "host-kernel", DEFAULT_KERNEL));
-    if (!vm_start(&lab, &qemu_launcher, &blueprint.spec, err))
-        return false;
-    AUTO_FREE char *command = qemu_launcher.describe(&blueprint.spec);
-    json_t *patch = json_pack("{s{s{ss ss}}}", "machines", "lab", "qemu", lab.qemu_version,
-                              "launcher", qemu_launcher.name);
-    push_words(ensure_array(patch, "commands"), command, NULL);
+    run.ingredients = lab_ingredients(&run.lab);
 
     /* The program inside keeps the same deadline by a clock that can run slower than ours. Twice
      * as long lets it speak first, when it can. */
-    if (!record_add(record, patch, err) ||
-        !lab_follow(&lab, &(struct lab_listener){hear, record}, 2 * config_timeout(config), err))
+    if (!start(&run, err) ||
+        !lab_follow(&run.lab, &(struct lab_listener){hear, &run}, 2 * config_timeout(config), err))
         return false;
     return get_flag(record->json, "complete") ||
            FAIL(err, "%s",
@@ -115,16 +192,17 @@ bool run_in_lab(const json_t *config, struct record *record, struct error *err)
 
 char *run_describe_lab(const json_t *config, struct error *err)
 {
-    CLEANUP(blueprint_release) struct blueprint blueprint = BLUEPRINT_EMPTY;
-    if (!prepare(&blueprint, config, err))
+    CLEANUP(lab_release) struct lab lab = LAB_EMPTY;
+    json_auto_t *inner = inner_config(config);
+    if (!prepare(&lab, config, inner, err))
         return NULL;
-    AUTO_FREE char *command = qemu_launcher.describe(&blueprint.spec);
-    AUTO_FREE char *inner = inner_config(config);
-    return text_format("the lab:\n%s\ninside it, pmuskew run with:\n%s", command, inner);
+    AUTO_FREE char *command = qemu_launcher.describe(&lab.blueprint.spec);
+    return text_format("the lab:\n%s\ninside it, pmuskew run with:\n%s", command, lab.config);
 }
 
 bool run_fetch_lab(const json_t *config, struct error *err)
 {
-    CLEANUP(blueprint_release) struct blueprint blueprint = BLUEPRINT_EMPTY;
-    return prepare(&blueprint, config, err);
+    CLEANUP(lab_release) struct lab lab = LAB_EMPTY;
+    json_auto_t *inner = inner_config(config);
+    return prepare(&lab, config, inner, err);
 }

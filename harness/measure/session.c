@@ -119,16 +119,31 @@ static bool boot(struct session *session, struct error *err)
            (!spec->kvm || vm_pin(&session->vm, session->placement.cpus, err));
 }
 
+static bool has_guest(struct session *session)
+{
+    if (session->vm.launcher)
+        return true;
+    if (session->boot_failure.text[0])
+        return false;
+    struct error why;
+    if (boot(session, &why))
+        return true;
+    vm_stop(&session->vm);
+    session->boot_failure = why;
+    return false;
+}
+
+bool session_boot_ahead(struct session *session)
+{
+    return session_lacks(session, VIEW_GUEST) || has_guest(session);
+}
+
 static struct link *guest_link(struct session *session, struct error *err)
 {
-    if (session->boot_failure.text[0]) {
-        error_set(err, "the guest did not boot; the first broken check says why");
-        return NULL;
-    }
-    if (session->vm.launcher || boot(session, err))
+    if (has_guest(session))
         return &session->vm.link;
-    vm_stop(&session->vm);
-    session->boot_failure = *err;
+    *err = session->boot_failure;
+    error_set(&session->boot_failure, "the guest did not boot; the first broken check says why");
     return NULL;
 }
 

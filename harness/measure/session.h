@@ -25,6 +25,10 @@ bool session_prepare(struct session *session, const json_t *config, struct recor
                      struct error *err);
 void session_release(struct session *session);
 
+/* Boots the guest, if the run has one, before any check asks. A failure is kept for the first that
+ * does. */
+bool session_boot_ahead(struct session *session);
+
 /* The link to the native agent or the guest's, started if need be. */
 struct link *session_link(struct session *session, enum view view, struct error *err);
 
