@@ -51,7 +51,9 @@ take() {
     case $1 in
     lab-floor) boot_lab "$stock_options" ;;
     own-floor) boot_lab "$own_options" ;;
-    lab-run) run --lab --check count.instructions ;;
+    lab-cold) run --lab --check count.instructions --cold-boot ;;
+    lab-first) "$pmuskew" images prune 'state-*' && run --lab --check count.instructions ;;
+    lab-run) run --lab --check count.instructions && jq -e .resumed "$scratch/results/run.json" ;;
     catalogue) run "$build/lib/pmuskew/configs/lab-bookworm.json" ;;
     tcg-floor)
         "${emulator[@]}" -M virt,gic-version=3 -m 256 -kernel "$kernel" -initrd "$scratch/inner" \
@@ -103,15 +105,18 @@ peak_memory() {
 
 prepare
 for ((round = 0; round < rounds; round++)); do
-    for figure in lab-floor lab-run own-floor tcg-floor tcg-run doctor list dry-run; do
+    for figure in lab-floor lab-cold lab-first lab-run own-floor tcg-floor tcg-run doctor list \
+        dry-run; do
         measure "$figure"
     done
 done
 measure catalogue
 
 echo "medians of $rounds, but for the catalogue:"
-ratio lab-run lab-floor
-ratio lab-run own-floor
+for figure in lab-run lab-first lab-cold; do
+    ratio "$figure" lab-floor
+    ratio "$figure" own-floor
+done
 ratio catalogue lab-floor
 ratio tcg-run tcg-floor
 for figure in doctor list dry-run; do
