@@ -69,22 +69,15 @@ static json_t *points_of(const struct config_file *file, const json_t *values, s
     return json_incref(points);
 }
 
-/* 2.0 and "QEMU" are spelled as they were understood, so that the cell pairs with 2 and "qemu". A
- * path stays as written: it may lead elsewhere from another machine. */
-static char *label_of(json_t *point, const json_t *config)
+/* Values stay as they are written, since stored nights pair by their labels. */
+static char *label_of(json_t *point)
 {
     json_auto_t *words = json_array();
     const char *axis;
-    json_t *written;
-    json_object_foreach (point, axis, written) {
-        bool is_path = option_find(&run_options, axis)->kind == OPTION_PATH;
-        const json_t *value =
-            is_path || json_is_null(written) ? written : json_object_get(config, axis);
+    json_t *value;
+    json_object_foreach (point, axis, value) {
         AUTO_FREE char *dumped = json_is_null(value) ? NULL : json_dumps(value, JSON_ENCODE_ANY);
-        push_format(words, "%s=%s", axis,
-                    json_is_string(value) ? json_string_value(value)
-                    : dumped              ? dumped
-                                          : "default");
+        push_format(words, "%s=%s", axis, get_text_or(point, axis, dumped ? dumped : "default"));
     }
     AUTO_FREE char *line = shell_line(words);
     for (char *at = line; (at = strpbrk(at, "\n\t"));)
@@ -136,7 +129,7 @@ json_t *cells_expand(const struct config_file *file, const json_t *values, struc
         json_array_append_new(cells, cell);
         if (!json_object_size(point))
             continue;
-        AUTO_FREE char *label = label_of(point, json_object_get(cell, "config"));
+        AUTO_FREE char *label = label_of(point);
         AUTO_FREE char *folder = folder_of(label, folders);
         set_text(cell, "label", label);
         set_text(cell, "folder", folder);

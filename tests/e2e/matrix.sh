@@ -35,9 +35,10 @@ expect_exit 0 "$pmuskew" run nightly-lab-wide --dry-run --shard 2/5 --lab-cpu ma
     'cell: host-kernel=debian:bookworm lab-cpu=max kernel=debian:trixie-backports' ]] ||
     fail "the wrong cells are in the shard"
 
-jq '.cpu = "max" | .launcher = [" QEMU"] | .vcpus = ["02"]' two.json >spelled.json
+jq '.cpu = "max" | .launcher = ["QEMU"] | .vcpus = ["02"]' two.json >spelled.json
 expect_exit 0 "$pmuskew" run spelled.json --dry-run
-expect_stdout '^cell: launcher=qemu vcpus=2$'
+expect_stdout '^cell: launcher=QEMU vcpus=02$'
+expect_stdout ' -smp 2 '
 
 # An interruption: the first cell is done, the second has begun.
 PMUSKEW_TEST=$scratch "$pmuskew" run two.json --out night >stdout 2>stderr &
