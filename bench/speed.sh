@@ -46,20 +46,31 @@ run() {
     timeout --foreground 1800 "$pmuskew" run --out "$scratch/results" "$@"
 }
 
+# The emulator's stall events fail.
+run_emulated() {
+    run --arch aarch64 --accel tcg --check 'count.*' "$@" || [[ $? == 1 ]]
+}
+
+was_resumed() {
+    jq -e .resumed "$scratch/results/run.json"
+}
+
 # take NAME: one round of that figure.
 take() {
     case $1 in
     lab-floor) boot_lab "$stock_options" ;;
     own-floor) boot_lab "$own_options" ;;
     lab-cold) run --lab --check count.instructions --cold-boot ;;
-    lab-first) "$pmuskew" images prune 'state-*' && run --lab --check count.instructions ;;
-    lab-run) run --lab --check count.instructions && jq -e .resumed "$scratch/results/run.json" ;;
+    lab-first) "$pmuskew" images prune 'state-*-lab' && run --lab --check count.instructions ;;
+    lab-run) run --lab --check count.instructions && was_resumed ;;
     catalogue) run "$build/lib/pmuskew/configs/lab-bookworm.json" ;;
     tcg-floor)
         "${emulator[@]}" -M virt,gic-version=3 -m 256 -kernel "$kernel" -initrd "$scratch/inner" \
             -append "$stock_options" | expect_power_downs 1
         ;;
-    tcg-run) run --arch aarch64 --accel tcg --check 'count.*' || [[ $? == 1 ]] ;; # its stall events fail
+    tcg-cold) run_emulated --cold-boot ;;
+    tcg-first) "$pmuskew" images prune 'state-*-guest' && run_emulated ;;
+    tcg-run) run_emulated && was_resumed ;;
     doctor) "$pmuskew" doctor || [[ $? == 32 ]] ;;
     list) "$pmuskew" list ;;
     dry-run) "$pmuskew" run --lab --dry-run ;;
@@ -105,8 +116,8 @@ peak_memory() {
 
 prepare
 for ((round = 0; round < rounds; round++)); do
-    for figure in lab-floor lab-cold lab-first lab-run own-floor tcg-floor tcg-run doctor list \
-        dry-run; do
+    for figure in lab-floor lab-cold lab-first lab-run own-floor tcg-floor tcg-cold tcg-first \
+        tcg-run doctor list dry-run; do
         measure "$figure"
     done
 done
@@ -118,7 +129,9 @@ for figure in lab-run lab-first lab-cold; do
     ratio "$figure" own-floor
 done
 ratio catalogue lab-floor
-ratio tcg-run tcg-floor
+for figure in tcg-run tcg-first tcg-cold; do
+    ratio "$figure" tcg-floor
+done
 for figure in doctor list dry-run; do
     printf '%-10s %7.3f s\n' "$figure" "$(median "$figure")"
 done

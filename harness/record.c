@@ -89,9 +89,9 @@ bool record_begin(struct record *record, const json_t *config, struct error *err
     json_t *kept = printable_copy(config);
     json_object_del(kept, "mirror"); /* its URL may hold a password */
     *record = (struct record){
-        .json = json_pack("{si ss ss sb sn sn ss s[] s[] so so s{} s[] s{} s{}}", "format",
+        .json = json_pack("{si ss ss sb sb sn sn ss s[] s[] so so s{} s[] s{} s{}}", "format",
                           RECORD_FORMAT, "version", pmuskew_version, "started", started, "complete",
-                          false, "status", "summary", "hypervisor",
+                          false, "resumed", false, "status", "summary", "hypervisor",
                           config_uses_kvm(config) ? "kvm" : "none", "checks", "stale_waivers",
                           "config", kept, "plan", config_plan(config), "machines", "commands",
                           "calibration", "readings")};

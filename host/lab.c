@@ -60,7 +60,24 @@ bool lab_prepare(struct lab *lab, const struct lab_wish *wish, const struct fetc
         .append = blueprint->append,
         .initramfs = -1,
     };
-    return policy->never || gather(lab, wish, kernel, policy, err);
+    if (policy->never)
+        return true;
+    if (!gather(lab, wish, kernel, policy, err))
+        return false;
+    json_auto_t *files = json_copy(lab->files);
+    json_object_set_new(files, "image", json_string_nocheck(lab->image));
+    if (!wish->cold)
+        lab->state = vm_state_of("lab", &blueprint->spec, files, lab->config);
+    return true;
+}
+
+bool lab_resume(struct lab *lab, const struct vm_waker *waker)
+{
+    /* A state holds the files already. */
+    struct error boot_will_tell;
+    struct vm_spec *spec = &lab->blueprint.spec;
+    spec->initramfs = initramfs_build(NULL, NULL, 0, &boot_will_tell);
+    return spec->initramfs >= 0 && vm_state_resume(&lab->state, &lab->vm, spec, waker);
 }
 
 static int pack(const struct lab *lab, struct error *err)
@@ -81,7 +98,6 @@ static int pack(const struct lab *lab, struct error *err)
 bool lab_boot(struct lab *lab, struct error *err)
 {
     struct vm_spec *spec = &lab->blueprint.spec;
-    vm_stop(&lab->vm);
     close_fd(&spec->initramfs);
     spec->initramfs = pack(lab, err);
     return spec->initramfs >= 0 && vm_start(&lab->vm, &qemu_launcher, spec, err);
@@ -91,6 +107,7 @@ void lab_release(struct lab *lab)
 {
     vm_stop(&lab->vm);
     blueprint_release(&lab->blueprint);
+    vm_state_release(&lab->state);
     json_decref(lab->files);
     free(lab->image);
     free(lab->config);

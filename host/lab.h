@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/guest.h"
+#include "host/vm_state.h"
 
 #define LAB_CONFIG "lab/config.json"
 /* The init's last line: this, then the program's exit status. */
@@ -14,6 +15,7 @@ struct lab_wish {
     int cpus; /* 0 for one: the emulator has one instruction count for all its CPUs */
     int guest_memory_mb;
     bool libvirt;         /* the run inside starts its guest through libvirt */
+    bool cold;            /* neither resume it nor save it */
     const json_t *config; /* of the run inside */
     const json_t *files;  /* that it names: paths in the lab, each with its path here */
 };
@@ -23,6 +25,7 @@ struct lab {
     char *image; /* the first part of its initramfs */
     json_t *files;
     char *config;
+    struct vm_state state;
     struct vm vm;
 };
 
@@ -31,6 +34,8 @@ struct lab {
 /* Fetches what the lab is made of. With `policy->never` it only fills in the blueprint. */
 bool lab_prepare(struct lab *lab, const struct lab_wish *wish, const struct fetch_policy *policy,
                  struct error *err);
+/* False if the lab is to be booted after all. */
+bool lab_resume(struct lab *lab, const struct vm_waker *waker);
 bool lab_boot(struct lab *lab, struct error *err);
 void lab_release(struct lab *lab);
 

@@ -1,12 +1,8 @@
-#include "host/lab_state.h"
+#include "host/vm_state.h"
 
 #include <fcntl.h>
-#include <poll.h>
-#include <sched.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/timerfd.h>
 
 #include "base/file.h"
 #include "base/json.h"
@@ -15,10 +11,9 @@
 #include "base/text.h"
 #include "host/qemu_process.h"
 #include "images/cache.h"
-#include "images/initramfs.h"
 
+/* It begins with the ingredients and their NUL. QEMU's stream follows. */
 #define STATE_FILE "state"
-#define INGREDIENTS_FILE "ingredients"
 
 /* Reading the files would take a tenth of the run. No write leaves the time of change alone. */
 static void add_file(json_t *ingredients, const char *role, const char *path)
@@ -31,46 +26,55 @@ static void add_file(json_t *ingredients, const char *role, const char *path)
                 status.st_ctim.tv_nsec);
 }
 
-char *lab_ingredients(const struct lab *lab)
+struct vm_state vm_state_of(const char *kind, const struct vm_spec *spec, const json_t *files,
+                            const char *text)
 {
-    const struct vm_spec *spec = &lab->blueprint.spec;
     AUTO_FREE char *command = qemu_launcher.describe(spec);
     AUTO_FREE char *qemu = process_find(spec->qemu);
     json_auto_t *ingredients = json_array();
-    push_words(ingredients, command, lab->config, NULL);
+    push_words(ingredients, command, text, NULL);
     add_file(ingredients, "qemu", qemu);
     add_file(ingredients, "kernel", spec->kernel);
-    add_file(ingredients, "image", lab->image);
     const char *name;
     json_t *file;
-    json_object_foreach (lab->files, name, file)
+    json_object_foreach ((json_t *)files, name, file)
         add_file(ingredients, name, json_string_value(file));
-    return shell_line(ingredients);
+    return (struct vm_state){text_format("state-%s-%s", spec->arch->name, kind),
+                             shell_line(ingredients)};
 }
 
-static char *cache_key(const struct lab *lab)
+void vm_state_release(struct vm_state *state)
 {
-    return text_format("state-%s", lab->blueprint.spec.arch->name);
+    free(state->key);
+    free(state->ingredients);
 }
 
-int lab_state_open(const struct lab *lab, const char *ingredients)
+static int open_saved(const struct vm_state *state)
 {
-    AUTO_FREE char *key = cache_key(lab);
-    AUTO_FREE char *folder = cache_find(&(struct cache_entry){.key = key, .member = "."});
-    AUTO_FREE char *made_of = folder ? file_value("%s/" INGREDIENTS_FILE, folder) : NULL;
-    if (!text_equal(made_of, ingredients))
-        return -1;
-    AUTO_FREE char *path = text_format("%s/" STATE_FILE, folder);
-    return open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int file =
+        cache_open(&(struct cache_entry){.key = state->key, .member = STATE_FILE});
+    size_t size = strlen(state->ingredients) + 1;
+    AUTO_FREE char *found = malloc(size);
+    bool same = file >= 0 && found && read(file, found, size) == (ssize_t)size &&
+                memcmp(found, state->ingredients, size) == 0;
+    return same ? take_fd(&file) : -1;
 }
 
-bool lab_state_resume(struct lab *lab, int state, int seconds, struct error *err)
+bool vm_state_resume(const struct vm_state *state, struct vm *vm, const struct vm_spec *spec,
+                     const struct vm_waker *waker)
 {
-    /* The state holds the files already. */
-    struct vm_spec *spec = &lab->blueprint.spec;
-    spec->initramfs = initramfs_build(NULL, NULL, 0, err);
-    lab->vm = vm_unstarted(&qemu_launcher, spec);
-    return spec->initramfs >= 0 && qemu_load(&lab->vm, spec, state, deadline_in(seconds), err);
+    struct error why;
+    AUTO_CLOSE int saved = state->key ? open_saved(state) : -1;
+    if (saved < 0)
+        return false;
+    *vm = vm_unstarted(&qemu_launcher, spec);
+    if (qemu_load(vm, spec, saved, deadline_in(VM_RESUME_SECONDS), &why) &&
+        waker->wake(waker->context, &why))
+        return true;
+    vm_stop(vm);
+    progress("the saved state of %s is of no use (--cold-boot tries none): %s", spec->name,
+             why.text);
+    return false;
 }
 
 struct saving {
@@ -83,38 +87,22 @@ static bool fill(const void *context, const char *scratch, const char *product, 
 {
     (void)scratch;
     const struct saving *saving = context;
-    AUTO_FREE char *made_of = text_format("%s/" INGREDIENTS_FILE, product);
+
     AUTO_FREE char *path = text_format("%s/" STATE_FILE, product);
     /* It may hold the user's own kernel and program. */
     AUTO_CLOSE int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (file < 0)
+    if (file < 0 || !file_write_all(file, saving->ingredients, strlen(saving->ingredients) + 1))
         return FAIL_ERRNO(err, "cannot write %s", path);
-    return file_replace(made_of, saving->ingredients, strlen(saving->ingredients), err) &&
-           qemu_save(saving->vm, file, saving->deadline, err);
+    return qemu_save(saving->vm, file, saving->deadline, err);
 }
 
-bool lab_state_save(struct lab *lab, const char *ingredients, int seconds, struct error *err)
+bool vm_state_save(const struct vm_state *state, struct vm *vm, int seconds, struct error *err)
 {
     struct error why;
-    struct saving saving = {&lab->vm, ingredients, deadline_in(seconds)};
-    AUTO_FREE char *key = cache_key(lab);
-    if (!cache_store(&(struct cache_entry){key, STATE_FILE, fill, &saving}, &why))
-        progress("the next run will boot the lab again, since it was not saved: %s", why.text);
-    return qemu_carry_on(&lab->vm, deadline_in(seconds), err);
-}
-
-/* QEMU leaves the EL2 timer's deadline out of a state, and a VHE kernel would wait for it for ever.
- * Moving the earliest timer makes the kernel set the hardware again, so we do nothing else and let
- * nobody else run. A state that is taken within LEAD_NS of a tick may still not wake: at 1,000
- * ticks a second, one in 200. */
-void lab_state_hold(const char *line)
-{
-    enum { LEAD_NS = 5000 };
-    AUTO_CLOSE int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
-    dprintf(STDOUT_FILENO, "%s\n", line);
-    do
-        timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = LEAD_NS}, NULL);
-    while (!poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0));
-    sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
+    struct saving saving = {vm, state->ingredients, deadline_in(seconds)};
+    if (!state->key)
+        return true;
+    if (!cache_store(&(struct cache_entry){state->key, STATE_FILE, fill, &saving}, &why))
+        progress("%s was not saved, so the next run boots it again: %s", vm->spec->name, why.text);
+    return qemu_carry_on(vm, deadline_in(seconds), err);
 }

@@ -1,22 +1,33 @@
-/* A booted lab, kept in the cache so that the next run need not boot it. There is one state for
- * each architecture, and it serves only a lab that is made of the very same things. */
+/* A booted emulated machine, kept in the cache so that the next run need not boot it. There is one
+ * state of each kind, and it serves only a machine that is made of the very same things. */
 #pragma once
 
-#include "host/lab.h"
+#include "host/vm.h"
 
-/* All that goes into the lab: QEMU, its command line, the files and the configuration. Take it
- * before the boot reads the files. */
-char *lab_ingredients(const struct lab *lab);
+/* Resuming takes about a second, and a machine that is given up on is merely booted. */
+enum { VM_RESUME_SECONDS = 15 };
 
-/* Opens the saved state of a lab with these ingredients. -1 if there is none. */
-int lab_state_open(const struct lab *lab, const char *ingredients);
-/* Starts the lab from that state, in place of lab_boot(). */
-bool lab_state_resume(struct lab *lab, int state, int seconds, struct error *err);
+struct vm_state {
+    char *key; /* in the cache; NULL for a machine that is always booted */
+    char *ingredients;
+};
 
-/* Saves the running lab, and lets it go on. A state that cannot be stored is only reported: false
- * means that the lab itself is lost. */
-bool lab_state_save(struct lab *lab, const char *ingredients, int seconds, struct error *err);
+/* `files` maps names to the paths of what the initramfs holds, and `text` is whatever else it
+ * does. Call this before they are read. */
+struct vm_state vm_state_of(const char *kind, const struct vm_spec *spec, const json_t *files,
+                            const char *text);
+void vm_state_release(struct vm_state *state);
 
-/* Inside the lab: says `line`, and waits for input in the only way in which a lab may be saved. The
- * program outside holds the deadline. */
-void lab_state_hold(const char *line);
+/* Shows that a machine has survived being saved. */
+struct vm_waker {
+    bool (*wake)(void *context, struct error *err);
+    void *context;
+};
+
+/* In place of vm_start() with the direct launcher. False means that the machine is to be booted. */
+bool vm_state_resume(const struct vm_state *state, struct vm *vm, const struct vm_spec *spec,
+                     const struct vm_waker *waker);
+
+/* Saves the running machine, and lets it go on. A state that cannot be stored is only reported:
+ * false means that the machine itself is lost. */
+bool vm_state_save(const struct vm_state *state, struct vm *vm, int seconds, struct error *err);

@@ -23,8 +23,8 @@
 #include "base/text.h"
 #include "images/manifest.h"
 
-/* Longer than the holder's own deadline for a fetch. */
-enum { LOCK_SECONDS = 2400 };
+/* Longer than the holder's own deadline for a fetch; and no longer than a saved state saves. */
+enum { FETCH_WAIT_SECONDS = 2400, SIDE_WAIT_SECONDS = 3 };
 
 static char *cache_root(void)
 {
@@ -37,11 +37,11 @@ static char *entry_folder(const char *key)
     return text_format("%s/%s", root, key);
 }
 
-static int lock_entry(const char *folder, const char *key, struct error *err)
+static int lock_entry(const char *folder, const char *key, int seconds, struct error *err)
 {
     AUTO_FREE char *path = text_format("%s/lock", folder);
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
-    struct deadline end = deadline_in(LOCK_SECONDS);
+    struct deadline end = deadline_in(seconds);
     for (int tries = 0; fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0; tries++) {
         if (fd < 0 || errno != EWOULDBLOCK) {
             error_set_errno(err, "cannot lock %s", path);
@@ -52,7 +52,7 @@ static int lock_entry(const char *folder, const char *key, struct error *err)
             return -1;
         }
         if (tries == 10) /* a mere lookup is over sooner */
-            progress("waiting for another run, which is fetching %s", key);
+            progress("waiting for another run, which is making %s", key);
         sleep_us(20000);
     }
     return take_fd(&fd);
@@ -164,7 +164,8 @@ char *cache_resolve(const struct cache_entry *entry, const struct fetch_policy *
     if (policy->never)
         return text_format("%s/current/%s", folder, entry->member);
 
-    AUTO_CLOSE int lock = folder_make(folder, err) ? lock_entry(folder, entry->key, err) : -1;
+    AUTO_CLOSE int lock =
+        folder_make(folder, err) ? lock_entry(folder, entry->key, FETCH_WAIT_SECONDS, err) : -1;
     if (lock < 0)
         return NULL;
     sweep(folder);
@@ -183,21 +184,23 @@ char *cache_resolve(const struct cache_entry *entry, const struct fetch_policy *
     return claim_member(entry, folder, err);
 }
 
-char *cache_find(const struct cache_entry *entry)
+int cache_open(const struct cache_entry *entry)
 {
     struct error absent;
     AUTO_FREE char *folder = entry_folder(entry->key);
-    AUTO_CLOSE int lock = lock_entry(folder, entry->key, &absent);
+    AUTO_FREE char *path = text_format("%s/current/%s", folder, entry->member);
+    AUTO_CLOSE int lock = lock_entry(folder, entry->key, SIDE_WAIT_SECONDS, &absent);
     if (lock < 0)
-        return NULL;
+        return -1;
     sweep(folder);
-    return is_intact(folder) ? claim_member(entry, folder, &absent) : NULL;
+    return is_intact(folder) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 }
 
 bool cache_store(const struct cache_entry *entry, struct error *err)
 {
     AUTO_FREE char *folder = entry_folder(entry->key);
-    AUTO_CLOSE int lock = folder_make(folder, err) ? lock_entry(folder, entry->key, err) : -1;
+    AUTO_CLOSE int lock =
+        folder_make(folder, err) ? lock_entry(folder, entry->key, SIDE_WAIT_SECONDS, err) : -1;
     if (lock < 0)
         return false;
     sweep(folder);
@@ -225,7 +228,7 @@ bool cache_prune(const char *key, struct error *err)
 {
     AUTO_FREE char *folder = entry_folder(key);
     AUTO_FREE char *link = text_format("%s/current", folder);
-    AUTO_CLOSE int lock = lock_entry(folder, key, err);
+    AUTO_CLOSE int lock = lock_entry(folder, key, FETCH_WAIT_SECONDS, err);
     if (lock < 0)
         return false;
     if (unlink(link) < 0 && errno != ENOENT)

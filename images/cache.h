@@ -21,9 +21,9 @@ void cache_refresh_once(void);
 char *cache_resolve(const struct cache_entry *entry, const struct fetch_policy *policy,
                     struct error *err);
 
-/* For what is made on the side and only saves time. The first gives the member as cache_resolve()
- * does, but NULL where that would fetch. The second replaces the entry. */
-char *cache_find(const struct cache_entry *entry);
+/* For what is made on the side and only saves time, so that neither waits long for another process.
+ * The first opens the member, or gives -1. The second replaces the entry. */
+int cache_open(const struct cache_entry *entry);
 bool cache_store(const struct cache_entry *entry, struct error *err);
 
 /* The keys of the entries, each with its size in bytes. */

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "guest/perf/facts.h"
 #include "guest/perf/fault.h"
 #include "guest/procedures/procedures.h"
 
@@ -36,6 +37,13 @@ json_t *reply_error(const char *format, ...)
     json_t *reply = reply_with("error", format, args);
     va_end(args);
     return reply;
+}
+
+json_t *agent_facts(const struct agent *agent)
+{
+    json_t *facts = facts_gather(agent->cpu);
+    set_integer(facts, "cpus", CPU_COUNT(&agent->allowed));
+    return facts;
 }
 
 json_t *agent_answer(struct agent *agent, const json_t *request)

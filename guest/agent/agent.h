@@ -22,3 +22,6 @@ json_t *reply_error(const char *format, ...) PRINTF_LIKE(1);
 
 /* Runs the procedure that a request names, under the fault that it asks for. */
 json_t *agent_answer(struct agent *agent, const json_t *request);
+
+/* What the machine is, for the greeting. */
+json_t *agent_facts(const struct agent *agent);

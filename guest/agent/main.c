@@ -12,7 +12,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "guest/agent/agent.h"
-#include "guest/perf/facts.h"
+
 #include "guest/wire/shorthand.h"
 #include "guest/wire/wire.h"
 
@@ -57,9 +57,9 @@ static bool set_up(struct agent *agent, int argc, char **argv, struct error *err
 
 static bool greet(const struct agent *agent, struct error *err)
 {
-    json_t *facts = facts_gather(agent->cpu);
-    set_integer(facts, "cpus", CPU_COUNT(&agent->allowed));
-    json_auto_t *hello = json_pack("{si so}", "protocol", WIRE_PROTOCOL, "facts", facts);
+
+    json_auto_t *hello =
+        json_pack("{si so}", "protocol", WIRE_PROTOCOL, "facts", agent_facts(agent));
     return wire_send(agent->output, hello, deadline_in(SEND_SECONDS), err);
 }
 

@@ -28,7 +28,7 @@ static const struct option_spec specs[] = {
      .help = "the lab's CPU: neoverse-n1 (VHE), cortex-a57 (nVHE), max"},
     {"lab-cpus", OPTION_NUMBER, "N", "the lab's CPUs (default 1); with more, counts are inexact",
      .least = 1, .most = 8},
-    {"cold-boot", OPTION_FLAG, .help = "boot the lab anew, and neither resume nor save its state",
+    {"cold-boot", OPTION_FLAG, .help = "boot the lab or an emulated guest anew, and save no state",
      .private = true},
     {"native", OPTION_FLAG, .help = "boot no guest: test the machine that we are on"},
     {"kernel", OPTION_PATH, "K",

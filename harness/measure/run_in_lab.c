@@ -4,27 +4,22 @@
 #include "base/text.h"
 #include "harness/config/config.h"
 #include "harness/measure/standby.h"
-#include "host/lab_state.h"
+#include "host/lab.h"
 #include "host/libvirt/keeper.h"
 
 #define GUEST_KERNEL "lab/kernel"
-
-/* Resuming takes about a second, and a lab that is given up on is merely booted. */
-enum { RESUME_SECONDS = 15 };
 
 struct lab_run {
     const json_t *config;
     struct record *record;
     struct lab lab;
     json_t *orders; /* the keys that are held back until the lab stands by; NULL if it will not */
-    char *ingredients;
 };
 
 static void lab_run_release(struct lab_run *run)
 {
     lab_release(&run->lab);
     json_decref(run->orders);
-    free(run->ingredients);
 }
 
 /* An emulator moves memory slowly, so the guest gets no more than it needs. */
@@ -86,6 +81,7 @@ static bool prepare(struct lab *lab, const json_t *config, const json_t *inner, 
                             .cpus = (int)get_integer(config, "lab-cpus"),
                             .guest_memory_mb = guest_memory_mb(config),
                             .libvirt = config_uses_libvirt(config),
+                            .cold = !get_flag(inner, "standby"),
                             .config = inner,
                             .files = files};
     return gather_files(config, files, err) && lab_prepare(lab, &wish, &policy, err);
@@ -97,30 +93,20 @@ static bool give_orders(struct lab_run *run, bool resumed, struct error *err)
     return wire_send(run->lab.vm.link.wire.fd, line, deadline_in(config_timeout(run->config)), err);
 }
 
-static bool wake(struct lab_run *run, struct error *err)
+static bool wake(void *context, struct error *err)
 {
+    struct lab_run *run = context;
     struct link *link = &run->lab.vm.link;
-    const char *line =
-        give_orders(run, true, err) ? link_read_line(link, deadline_in(RESUME_SECONDS), err) : NULL;
-    return line && (text_equal(line, STANDBY_AWAKE) || FAIL(err, "its guest does not answer"));
-}
-
-static bool resume(struct lab_run *run)
-{
-    struct error why;
-    AUTO_CLOSE int state = run->orders ? lab_state_open(&run->lab, run->ingredients) : -1;
-    if (state < 0)
-        return false;
-    if (lab_state_resume(&run->lab, state, RESUME_SECONDS, &why) && wake(run, &why))
-        return true;
-    progress("the saved lab did not resume (--cold-boot does not try): %s", why.text);
-    return false;
+    const char *line = give_orders(run, true, err)
+                           ? link_read_line(link, deadline_in(VM_RESUME_SECONDS), err)
+                           : NULL;
+    return line && (text_equal(line, STANDBY_AWAKE) || FAIL(err, "it does not wake"));
 }
 
 static bool start(struct lab_run *run, struct error *err)
 {
     const struct vm_spec *spec = &run->lab.blueprint.spec;
-    bool resumed = resume(run);
+    bool resumed = lab_resume(&run->lab, &(struct vm_waker){wake, run});
     progress("%s the lab: an emulated %s machine with KVM, on %s", resumed ? "resumed" : "booting",
              spec->cpu, get_text_or(run->config, "host-kernel", DEFAULT_KERNEL));
     if (!resumed && !lab_boot(&run->lab, err))
@@ -135,7 +121,7 @@ static bool start(struct lab_run *run, struct error *err)
 static bool answer_standby(struct lab_run *run, bool worth_saving, struct error *err)
 {
     if (worth_saving &&
-        !lab_state_save(&run->lab, run->ingredients, config_timeout(run->config), err))
+        !vm_state_save(&run->lab.state, &run->lab.vm, config_timeout(run->config), err))
         return FAIL_WITHIN(err, "did not go on after it was saved");
     bool given = give_orders(run, false, err);
     json_decrefp(&run->orders);
@@ -177,7 +163,6 @@ bool run_in_lab(const json_t *config, struct record *record, struct error *err)
     }
     if (!prepare(&run.lab, config, inner, err))
         return false;
-    run.ingredients = lab_ingredients(&run.lab);
 
     /* The program inside keeps the same deadline by a clock that can run slower than ours. Twice
      * as long lets it speak first, when it can. */

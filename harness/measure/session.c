@@ -33,6 +33,21 @@ static bool claim_cores(struct session *session, struct error *err)
                            spare && config_uses_kvm(config), config_timeout(config), err);
 }
 
+/* Only a guest in the emulated machine that we know to survive it. The lab saves its own. */
+static void plan_saving(struct session *session, const struct guest_wish *wish)
+{
+    const json_t *config = session->config;
+    const struct vm_spec *spec = &session->blueprint.spec;
+    bool plain = spec->icount && session->launcher == &qemu_launcher && !wish->qemu &&
+                 !wish->machine && !wish->qemu_args && !spec->firmware.path && !spec->image.path;
+    if (!plain || get_flag(config, "cold-boot") || get_flag(config, "stream"))
+        return;
+    json_auto_t *files = json_object();
+    json_object_set_new(files, "agent", json_string_nocheck(session->blueprint.agent));
+    json_object_set(files, "program", json_object_get(config, "program"));
+    session->saved_guest = vm_state_of("guest", spec, files, "");
+}
+
 bool session_prepare(struct session *session, const json_t *config, struct record *record,
                      struct error *err)
 {
@@ -64,8 +79,12 @@ bool session_prepare(struct session *session, const json_t *config, struct recor
                               .ssh_key = get_text(config, "ssh-key"),
                               .qemu_args = json_object_get(config, "qemu-arg"),
                               .hugepages = get_flag(config, "hugepages")};
-    return get_flag(config, "native") || (guest_prepare(&session->blueprint, &wish, &policy, err) &&
-                                          choose_launcher(session, err));
+    if (get_flag(config, "native"))
+        return true;
+    if (!guest_prepare(&session->blueprint, &wish, &policy, err) || !choose_launcher(session, err))
+        return false;
+    plan_saving(session, &wish);
+    return true;
 }
 
 void session_release(struct session *session)
@@ -74,6 +93,7 @@ void session_release(struct session *session)
         return;
     vm_stop(&session->vm);
     native_stop(&session->native);
+    vm_state_release(&session->saved_guest);
     json_decref(session->blueprint.spec.launcher_plan);
     placement_release(&session->placement);
     blueprint_release(&session->blueprint);
@@ -97,26 +117,50 @@ static bool note_machine(struct session *session, const char *name, json_t *fact
     return true;
 }
 
-static bool boot(struct session *session, struct error *err)
+/* Takes `facts` over. */
+static bool note_guest(struct session *session, json_t *facts, struct error *err)
 {
-    const struct vm_spec *spec = &session->blueprint.spec;
-    AUTO_FREE char *command = session->launcher->describe(spec);
-    json_t *patch = json_object();
-    push_words(ensure_array(patch, "commands"), command, NULL);
-    progress("booting the %s guest under %s, -cpu %s", spec->arch->name, spec->kvm ? "KVM" : "TCG",
-             spec->cpu);
-    if (!record_add(session->record, patch, err) ||
-        !vm_start(&session->vm, session->launcher, spec, err))
-        return false;
-    json_t *facts = vm_greet(&session->vm, config_timeout(session->config), err);
-    if (!facts)
-        return false;
     set_text(facts, "qemu", session->vm.qemu_version);
     set_text(facts, "launcher", session->launcher->name);
     set_text(facts, "connection", session->vm.connection[0] ? session->vm.connection : NULL);
+    return note_machine(session, "guest", facts, err);
+}
+
+static bool wake(void *context, struct error *err)
+{
+    struct session *session = context;
+    json_auto_t *question = json_pack("{ss}", "procedure", "facts");
+    json_auto_t *reply = link_call(&session->vm.link, question, NULL, VM_RESUME_SECONDS, err);
+    json_t *facts = json_object_get(reply, "facts");
+    if (!json_is_object(facts))
+        return reply && FAIL(err, "its agent gives no facts");
+    return note_guest(session, json_incref(facts), err);
+}
+
+static bool boot(struct session *session, struct error *err)
+{
+    const struct vm_spec *spec = &session->blueprint.spec;
+    int seconds = config_timeout(session->config);
+    if (!vm_start(&session->vm, session->launcher, spec, err))
+        return false;
+    json_t *facts = vm_greet(&session->vm, seconds, err);
     /* Pin only now: vCPUs that share a CPU boot many times slower. */
-    return note_machine(session, "guest", facts, err) &&
-           (!spec->kvm || vm_pin(&session->vm, session->placement.cpus, err));
+    return facts && note_guest(session, facts, err) &&
+           (!spec->kvm || vm_pin(&session->vm, session->placement.cpus, err)) &&
+           vm_state_save(&session->saved_guest, &session->vm, seconds, err);
+}
+
+static bool start_guest(struct session *session, struct error *err)
+{
+    const struct vm_spec *spec = &session->blueprint.spec;
+    bool resumed = vm_state_resume(&session->saved_guest, &session->vm, spec,
+                                   &(struct vm_waker){wake, session});
+    AUTO_FREE char *command = session->launcher->describe(spec);
+    json_t *patch = resumed ? json_pack("{sb}", "resumed", true) : json_object();
+    push_words(ensure_array(patch, "commands"), command, NULL);
+    progress("%s the %s guest under %s, -cpu %s", resumed ? "resumed" : "booting", spec->arch->name,
+             spec->kvm ? "KVM" : "TCG", spec->cpu);
+    return record_add(session->record, patch, err) && (resumed || boot(session, err));
 }
 
 static bool has_guest(struct session *session)
@@ -126,7 +170,7 @@ static bool has_guest(struct session *session)
     if (session->boot_failure.text[0])
         return false;
     struct error why;
-    if (boot(session, &why))
+    if (start_guest(session, &why))
         return true;
     vm_stop(&session->vm);
     session->boot_failure = why;

@@ -6,6 +6,7 @@
 #include "harness/record.h"
 #include "host/guest.h"
 #include "host/native.h"
+#include "host/vm_state.h"
 
 struct session {
     const json_t *config;
@@ -17,6 +18,7 @@ struct session {
     struct blueprint blueprint;
     const struct launcher *launcher;
     struct vm vm;
+    struct vm_state saved_guest;
     struct error boot_failure; /* a guest that did not boot is not tried again */
 };
 

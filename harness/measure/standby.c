@@ -1,9 +1,11 @@
 #include "harness/measure/standby.h"
 
+#include <poll.h>
+#include <sched.h>
 #include <stdio.h>
+#include <sys/timerfd.h>
 
 #include "harness/config/config.h"
-#include "host/lab_state.h"
 
 json_t *standby_take_orders(json_t *config)
 {
@@ -14,6 +16,24 @@ json_t *standby_take_orders(json_t *config)
         json_object_del(config, late[i]);
     }
     return orders;
+}
+
+/* Says `line` and waits for input, while the lab is saved. The program outside holds the deadline.
+ *
+ * QEMU leaves the EL2 timer's deadline out of a state, and a VHE kernel would wait for it for ever.
+ * Moving the earliest timer makes the kernel set the hardware again, so we do nothing else and let
+ * nobody else run. A state that is taken within LEAD_NS of a tick may still not wake: at 1,000
+ * ticks a second, one in 200. */
+static void hold(const char *line)
+{
+    enum { LEAD_NS = 5000 };
+    AUTO_CLOSE int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+    sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1});
+    dprintf(STDOUT_FILENO, "%s\n", line);
+    do
+        timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = LEAD_NS}, NULL);
+    while (!poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0));
+    sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){0});
 }
 
 static json_t *read_orders(struct error *err)
@@ -47,7 +67,7 @@ static bool wake(struct session *session, const struct record *record, struct er
 
 bool standby(struct session *session, json_t *config, struct record *record, struct error *err)
 {
-    lab_state_hold(session && session_boot_ahead(session) ? STANDBY_READY : STANDBY_UNFIT);
+    hold(session && session_boot_ahead(session) ? STANDBY_READY : STANDBY_UNFIT);
     json_auto_t *orders = read_orders(err);
     if (!orders)
         return FAIL_WITHIN(err, "the program outside the lab");

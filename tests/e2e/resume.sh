@@ -10,7 +10,7 @@ expect_exit 0 "$pmuskew" images fetch --lab
 mkdir -p cache/pmuskew
 ln -s "${XDG_CACHE_HOME:-$HOME/.cache}"/pmuskew/{kernel,lab}-aarch64-bookworm cache/pmuskew
 export XDG_CACHE_HOME=$scratch/cache
-saved=cache/pmuskew/state-aarch64
+saved=cache/pmuskew/state-aarch64-lab
 
 # Stands in for QEMU, and has trouble with a state when told to.
 mkdir bin
@@ -57,16 +57,26 @@ expect_native false --host-kernel kernel --cold-boot
 
 echo "== a state that QEMU refuses, and a damaged one"
 REFUSE_STATES=1 expect_native false --host-kernel kernel
-expect_stderr 'the saved lab did not resume'
+expect_stderr 'the saved state of the lab is of no use'
 printf 'damage' | dd of="$saved/current/state" bs=1 seek=50000000 conv=notrunc status=none
 expect_native false --host-kernel kernel
+
+echo "== an emulated guest, which can still be reset"
+emulated=("$pmuskew" run --arch aarch64 --accel tcg --check count.instructions)
+expect_exit 0 "${emulated[@]}" --out first
+expect_exit 0 "${emulated[@]}" --check host.reset --out second
+expect_json second/run.json '.resumed, ($first[0].resumed | not), .machines == $first[0].machines,
+    .checks[0] == $first[0].checks[0], check("host.reset").verdict == "pass"' \
+    --slurpfile first first/run.json
+expect_exit 0 "${emulated[@]}" --append quiet --out third
+expect_json third/run.json '.resumed == false'
 
 echo "== no room for the state"
 rm -rf "${saved:?}"/*
 if unshare -Urm mount -t tmpfs none "$saved"; then
     expect_exit 0 unshare -Urm bash -c 'mount -t tmpfs -o size=8m none "$1" && "${@:2}" &&
         [[ $(ls "$1") == lock ]]' - "$saved" "$pmuskew" run --lab --native --check count.cycles
-    expect_stderr 'not saved: .*No space left on device'
+    expect_stderr 'not saved.*No space left on device'
 else
     echo "not tested: this needs the right to mount a tmpfs in a namespace"
 fi
