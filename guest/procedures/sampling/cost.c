@@ -9,7 +9,8 @@
  *          baseline_ns   the fastest batch with the counter off, where that is not nothing
  *          instructions  of a run of work afterwards
  *          count         of the event in that run
- *          off_pmu_ns    for how long the event was enabled and had no counter */
+ *          off_pmu_ns    for how long the event was enabled and had no counter
+ *          throttled     how often the kernel stopped it, if it did */
 #include <fcntl.h>
 #include <poll.h>
 
@@ -30,7 +31,7 @@ struct bench {
     struct counter counter;
     struct ring ring;
     struct work work;
-    uint64_t turns;
+    uint64_t turns, throttled;
     pid_t partner;
     int calls, echoes; /* pipes to the partner and back */
 };
@@ -113,12 +114,19 @@ static bool map_samples(struct bench *bench, struct error *err)
     return ring_map_usual(&bench->ring, &bench->counter, err);
 }
 
-static uint64_t overflow_often(struct bench *bench)
+/* Since the last call. */
+static uint64_t overflows_of(struct bench *bench)
 {
     struct ring_tally tally = {0};
-    work_run(&bench->work, bench->turns);
     ring_drain(&bench->ring, &tally);
+    bench->throttled += tally.throttled;
     return tally.samples + tally.lost;
+}
+
+static uint64_t overflow_often(struct bench *bench)
+{
+    work_run(&bench->work, bench->turns);
+    return overflows_of(bench);
 }
 
 static const struct operation operations[] = {
@@ -153,6 +161,10 @@ static void prove_alive(struct bench *bench, json_t *reply)
                 (int64_t)(bench->turns * bench->work.workload->instructions.per_turn));
     set_integer(reply, "count", (int64_t)(after.value - before.value));
     set_integer(reply, "off_pmu_ns", (int64_t)(after.enabled_ns - after.running_ns));
+    if (bench->ring.page)
+        overflows_of(bench);
+    if (bench->throttled)
+        set_integer(reply, "throttled", (int64_t)bench->throttled);
 }
 
 /* The two kinds of batch alternate, so that a drift of the CPU's speed touches both. */
