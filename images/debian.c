@@ -94,3 +94,13 @@ char *debian_unpack(const struct debian_order *order, const char *scratch, struc
     push_words(argv, tree, order->mirror ? order->mirror : configured, NULL);
     return process_run_tool(argv, scratch, UNPACK_SECONDS, err) ? text_format("%s", tree) : NULL;
 }
+
+bool debian_glob(const char *tree, const char *pattern, glob_t *found)
+{
+    /* The cache's own path may hold characters that mean something to glob(). */
+    char escaped[8192] = "";
+    for (const char *at = tree; *at; at++)
+        text_append(escaped, sizeof(escaped), strchr("*?[\\", *at) ? "\\%c" : "%c", *at);
+    text_append(escaped, sizeof(escaped), "/%s", pattern);
+    return glob(escaped, 0, NULL, found) == 0;
+}

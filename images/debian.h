@@ -1,6 +1,8 @@
 /* Debian's packages, of any suite and architecture, unpacked without root. */
 #pragma once
 
+#include <glob.h>
+
 #include "base/error.h"
 #include "images/arch.h"
 
@@ -23,3 +25,6 @@ char *debian_split_name(const char *kernel, const char **version);
 /* Unpacks the packages and their dependencies, signatures verified, into a new folder inside
  * `scratch`. Returns its path, or NULL. */
 char *debian_unpack(const struct debian_order *order, const char *scratch, struct error *err);
+
+/* Finds `pattern` in an unpacked tree. False if nothing matches. */
+bool debian_glob(const char *tree, const char *pattern, glob_t *found);

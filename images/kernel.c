@@ -54,14 +54,8 @@ bool kernel_validate(const char *kernel, const struct arch *arch, struct error *
 /* Takes the first regular file that matches `pattern` under `tree`. */
 static bool take_image(const char *tree, const char *pattern, const char *image)
 {
-    /* The cache's own path may hold characters that mean something to glob(). */
-    char escaped[8192] = "";
-    for (const char *at = tree; *at; at++)
-        text_append(escaped, sizeof(escaped), strchr("*?[\\", *at) ? "\\%c" : "%c", *at);
-    text_append(escaped, sizeof(escaped), "/%s", pattern);
-
     glob_t found = {0};
-    glob(escaped, 0, NULL, &found);
+    debian_glob(tree, pattern, &found);
     bool taken = false;
     for (size_t i = 0; i < found.gl_pathc && !taken; i++) {
         struct stat status;

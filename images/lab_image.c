@@ -35,9 +35,9 @@ static char *find_library(const char *tree, const struct arch *arch, const char 
 static bool add_matches(const char *tree, const char *pattern, json_t *files, json_t *needs,
                         struct error *err)
 {
-    AUTO_FREE char *full = text_format("%s/%s", tree, pattern);
+
     CLEANUP(globfree) glob_t found = {0};
-    if (glob(full, 0, NULL, &found) != 0)
+    if (!debian_glob(tree, pattern, &found))
         return FAIL(err, "libvirt's packages do not hold %s", pattern);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *file = found.gl_pathv[i];

@@ -52,6 +52,12 @@ json_t *finding_figures(struct finding *finding)
     return finding->figures;
 }
 
+void finding_append_list(struct finding *finding, const char *lead, const json_t *words)
+{
+    JSON_EACH (word, words)
+        finding_append(finding, "%s%s", word_index ? ", " : lead, json_string_value(word));
+}
+
 void finding_figure(struct finding *finding, const char *name, int64_t value)
 {
     set_integer(finding_figures(finding), name, value);

@@ -61,5 +61,7 @@ void finding_is(struct finding *finding, enum state state, const char *format, .
 void finding_wrong(struct finding *finding, const char *symptom, const char *format, ...)
     PRINTF_LIKE(3);
 void finding_append(struct finding *finding, const char *format, ...) PRINTF_LIKE(2);
+/* `lead`, and the words with commas between; nothing if there are none. */
+void finding_append_list(struct finding *finding, const char *lead, const json_t *words);
 void finding_figure(struct finding *finding, const char *name, int64_t value);
 json_t *finding_figures(struct finding *finding);

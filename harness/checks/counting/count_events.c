@@ -32,12 +32,6 @@ static bool must_count(const json_t *request, const char *name)
     return get_text(request, "event");
 }
 
-static void append_names(struct finding *finding, const char *lead, const json_t *names)
-{
-    JSON_EACH (name, names)
-        finding_append(finding, "%s%s", name_index ? ", " : lead, json_string_value(name));
-}
-
 static const char *class_of(const json_t *request, const char *name, const json_t *count)
 {
     if (!json_is_integer(count))
@@ -62,18 +56,18 @@ static void judge_events(const struct trial *trial, struct finding *finding)
     if (dead) {
         finding_wrong(finding, "zero", "read zero, under work that must raise it, from");
         finding->conclusive = true;
-        append_names(finding, " ", dead);
-        append_names(finding, "; it counts ", counting);
+        finding_append_list(finding, " ", dead);
+        finding_append_list(finding, "; it counts ", counting);
     } else if (counting) {
         finding_is(finding, STATE_RIGHT, "counts");
-        append_names(finding, " ", counting);
+        finding_append_list(finding, " ", counting);
     } else {
         finding_is(finding, STATE_MISSING, "no event that the work must raise got a counter");
     }
-    append_names(finding,
-                 "; zero, but not certain to be raised: ", json_object_get(classes, "idle"));
-    append_names(finding,
-                 "; opened, but got no counter: ", json_object_get(classes, "unscheduled"));
+    finding_append_list(finding,
+                        "; zero, but not certain to be raised: ", json_object_get(classes, "idle"));
+    finding_append_list(finding,
+                        "; opened, but got no counter: ", json_object_get(classes, "unscheduled"));
 }
 
 static bool opened(const struct finding *finding, const char *name)
@@ -97,7 +91,7 @@ static void compare(const struct finding *native, struct finding *guest, const j
             json_array_append(lacks, name);
     if (!json_array_size(lacks) || guest->state == STATE_BROKEN || guest->state == STATE_UNTAKEN)
         return;
-    append_names(guest, "; of what counts natively it lacks ", lacks);
+    finding_append_list(guest, "; of what counts natively it lacks ", lacks);
     json_object_set(finding_figures(guest), "lacks", lacks);
 }
 

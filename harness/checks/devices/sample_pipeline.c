@@ -50,12 +50,6 @@ static void add_field(struct finding *finding, const char *field)
         push_words(fields, field, NULL);
 }
 
-static void append_list(struct finding *finding, const char *lead, const json_t *words)
-{
-    JSON_EACH (word, words)
-        finding_append(finding, "%s%s", word_index ? ", " : lead, json_string_value(word));
-}
-
 static void judge_stalls(const struct trial *trial, struct finding *finding)
 {
     const json_t *chase = run_at(trial, RUN_CHASE);
@@ -177,7 +171,7 @@ static void judge_samples(const struct trial *trial, struct finding *finding)
                    "would fail)",
                    GROUPED(stall), GROUPED(control_stall), control_name);
     finding_append(finding, ", through %.16s", get_text_or(trial->reply, "device", "no device"));
-    append_list(finding, ", which tells ", json_object_get(finding->figures, "fields"));
+    finding_append_list(finding, ", which tells ", json_object_get(finding->figures, "fields"));
 }
 
 static void judge_pipeline(const struct trial *trial, struct finding *finding)
@@ -202,7 +196,7 @@ static void compare(const struct finding *native, struct finding *guest, const j
     JSON_EACH (field, json_object_get(native->figures, "fields"))
         if (!has_text(json_object_get(guest->figures, "fields"), json_string_value(field)))
             json_array_append(lost, field);
-    append_list(guest, "; of the native fields the guest loses ", lost);
+    finding_append_list(guest, "; of the native fields the guest loses ", lost);
 }
 
 const struct check sample_pipeline = {
