@@ -56,11 +56,12 @@ cmp "$(<first)" "$REAL_KERNEL" || fail "the kernel is not whole"
 
 echo "== a damaged cache, then a QEMU that is killed, then a guest that goes silent"
 printf damage | dd of="$(<first)" bs=1 seek=5000000 conv=notrunc status=none
-# The faults strike count.events and read.wrap, which take seconds. The time limit must also hold a
-# boot on a busy machine.
+# The faults strike read.wrap and count.events, which with these events take seconds. The time limit
+# must also hold a boot on a busy machine.
+slow=(--event={cycles,instructions}{,:u,:uk})
 PMUSKEW_TEST=$scratch timeout 600 "${emulated[@]}" --timeout 25 --out struck \
     --check count.instructions --check count.events --check sched.capacity --check read.wrap \
-    --check read.direct >struck.out 2>struck.err &
+    --check read.direct "${slow[@]}" >struck.out 2>struck.err &
 run=$!
 trap 'kill $run 2>/dev/null || true; rm -rf "$scratch"' EXIT
 # strike SIGNAL CHECK
@@ -69,7 +70,7 @@ strike() {
     eventually "the run did not reach $2" grep "] $2" struck.err
     kill "-$1" "$qemu"
 }
-booted() { (($(grep -c '^booting' struck.err) == $1)) && [[ -n $(own_qemus) ]]; }
+booted() { (($(grep -Ec '^(booting|resumed)' struck.err) == $1)) && [[ -n $(own_qemus) ]]; }
 eventually "no guest was booted" booted 1
 strike KILL count.events
 eventually "no second guest was booted" booted 2
@@ -112,7 +113,7 @@ exec {keys}<>keys.in
 (eventually "the run did not reach count.events" grep '] count.events' panic.err &&
     printf '\1b' >&$keys && sleep 0.1 && printf c >&$keys) &
 expect_exit 2 bash -c 'exec "$@" 2>panic.err' - "${emulated[@]}" --out panic \
-    --check count.instructions --check count.events --check sched.capacity \
+    --check count.instructions --check count.events --check sched.capacity "${slow[@]}" \
     --append 'sysrq_always_enabled console=ttyS1' --qemu-arg=-chardev \
     --qemu-arg=pipe,id=keys,path=keys,mux=on --qemu-arg=-device --qemu-arg=pci-serial,chardev=keys,addr=9
 expect_json panic/run.json '.complete,

@@ -12,11 +12,16 @@ keeper=lib/pmuskew/$(uname -m)/libvirt-keeper
 [[ -x $build/$keeper ]] || skip "this build has no libvirt launcher"
 
 # A run that is killed while it fetches would tell nothing of the rest, so fill the cache first.
-expect_exit 0 "$pmuskew" run --lab --native --check count.cycles --out warm
+expect_exit 0 "$pmuskew" images fetch --lab
 
 # Under root, libvirt's embedded driver needs an account that may not exist, so nobody runs it.
 mkdir tmp out records home
 cp "$("$build/fetch-image" kernel aarch64)" kernel
+# A cache of our own for the saved states, which shares what has been fetched.
+cache=$scratch/cache/pmuskew
+mkdir -p "$cache"
+ln -s "${XDG_CACHE_HOME:-$HOME/.cache}"/pmuskew/{kernel,lab}-aarch64-bookworm "$cache"
+export XDG_CACHE_HOME=$scratch/cache
 cp -rL "$pmuskew" "$build/lib" .
 as_user=(env "HOME=$scratch/home")
 if ((EUID == 0)); then
@@ -29,7 +34,12 @@ start() {
     local command=(./pmuskew run --arch aarch64 --accel tcg --kernel kernel) check
     case $1 in
     libvirt) command=("${as_user[@]}" "${command[@]}" --launcher libvirt --connect qemu:///embed) ;;
+    booted) command+=(--cold-boot) ;;
     lab) command=(./pmuskew run --lab) ;;
+    new-*) # with no state to resume
+        ./pmuskew images prune "state-aarch64-${1#new-}" >/dev/null
+        [[ $1 == new-guest ]] || command=(./pmuskew run --lab)
+        ;;
     esac
     for check in "${@:2}"; do
         command+=(--check "$check")
@@ -65,6 +75,8 @@ saving() {
     checked
     await 0.02 compgen -G 'tmp/*/saved'
 }
+
+storing() { await 0.01 compgen -G "$cache/state-*/scratch/product/state"; }
 
 # libvirt clears QEMU's environment, but its command line names our folder.
 survivors() {
@@ -137,16 +149,25 @@ kill_runs() {
 
 # Each list ends with a check that takes seconds, so that no run finishes first.
 counting=(count.instructions count.cycles count.twins read.wrap)
-for machine in qemu libvirt lab; do
-    kill_runs 24 $machine started 3000 "${counting[@]}"
+kill_runs 12 booted started 3000 "${counting[@]}"
+kill_runs 24 libvirt started 3000 "${counting[@]}"
+kill_runs 6 new-lab started 3000 "${counting[@]}"
+for machine in guest lab; do
+    kill_runs 3 new-$machine storing 100 "${counting[@]}"
+    command=(./pmuskew run --lab)
+    [[ $machine == lab ]] || command=(./pmuskew run --arch aarch64 --accel tcg --kernel kernel)
+    expect_exit 0 "${command[@]}" --check count.cycles --out warm
+    [[ ! -e $cache/state-aarch64-$machine/scratch ]] || fail "half a state is left in the cache"
 done
+kill_runs 9 qemu started 1500 "${counting[@]}"
+kill_runs 15 lab started 3000 "${counting[@]}"
 kill_runs 6 qemu checked 500 "${counting[@]}"
-kill_runs 3 qemu moving 100 count.cycles host.migrate host.reset
-kill_runs 3 qemu moving 100 count.cycles host.save-restore host.reset
+kill_runs 3 booted moving 100 count.cycles host.migrate host.reset
+kill_runs 3 booted moving 100 count.cycles host.save-restore host.reset
 kill_runs 6 libvirt checked 500 "${counting[@]}"
 kill_runs 6 libvirt saving 1500 count.cycles host.save-restore host.reset
 kill_runs 2 lab checked 1000 "${counting[@]}"
-kill_runs 2 lab checked 6000 count.cycles host.migrate host.reset
+kill_runs 2 lab checked 4000 count.cycles host.migrate host.reset
 
 instances=()
 for record in records/*; do
