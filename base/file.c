@@ -223,3 +223,14 @@ char *folder_xdg(const char *variable, const char *in_home)
     const char *home = getenv("HOME");
     return text_format("%s/%s/pmuskew", home ? home : "", in_home);
 }
+
+/* No write leaves the time of change alone. */
+char *file_stamp(const char *path)
+{
+    struct stat status;
+    if (!path || stat(path, &status) < 0 || !status.st_nlink)
+        return NULL;
+    return text_format("%ju:%ju %jd %jd.%09ld", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
+                       (intmax_t)status.st_size, (intmax_t)status.st_ctim.tv_sec,
+                       status.st_ctim.tv_nsec);
+}

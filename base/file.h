@@ -17,6 +17,9 @@ char *file_read_up_to(const char *path, size_t megabytes, size_t *size, struct e
 char *file_value(const char *format, ...) PRINTF_LIKE(1);
 bool file_exists(const char *format, ...) PRINTF_LIKE(1);
 
+/* Text that stays the same for as long as the file does. NULL if it is absent or has no name. */
+char *file_stamp(const char *path);
+
 bool file_write_all(int fd, const void *data, size_t size);
 /* Appends all of the regular file `from` to `to`. */
 bool file_copy_all(int to, int from);

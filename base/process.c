@@ -99,10 +99,11 @@ bool process_wait(pid_t pid, struct deadline deadline, int *status)
 
 static void end_group(pid_t group, const char *scratch)
 {
-    kill(-group, SIGKILL);
+    if (group)
+        kill(-group, SIGKILL);
     if (!scratch)
         return;
-    for (struct deadline end = deadline_in(2); !kill(-group, 0) && deadline_left_ms(end);)
+    for (struct deadline end = deadline_in(2); group && !kill(-group, 0) && deadline_left_ms(end);)
         sleep_us(10000);
     folder_remove(scratch);
 }

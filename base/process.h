@@ -29,7 +29,7 @@ void process_end(pid_t *pid);
 bool process_wait(pid_t pid, struct deadline deadline, int *status);
 
 /* A process that outlives us just long enough to kill a process group, which our child's own
- * children are in, and to remove the folder `scratch` (optional). */
+ * children are in, and to remove the folder `scratch`. Either is optional. */
 struct guard {
     pid_t pid;
     int lifeline;

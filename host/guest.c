@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "host/guest_media.h"
 #include "host/installation.h"
+#include "host/vm_state.h"
 #include "images/initramfs.h"
 #include "images/kernel_running.h"
 
@@ -135,6 +136,10 @@ static bool prepare_kernel(struct blueprint *blueprint, const struct guest_wish 
         guest_command_line(wish->arch, emulated ? emulated : wish->append);
     if (!spec->kernel || policy->never)
         return spec->kernel;
+    blueprint->stamps = json_array();
+    vm_state_stamp(blueprint->stamps, blueprint->agent);
+    if (wish->program)
+        vm_state_stamp(blueprint->stamps, wish->program);
     struct initramfs_entry files[] = {{.name = "init", .file = blueprint->agent},
                                       {.name = GUEST_PROGRAM, .file = wish->program}};
     spec->initramfs = initramfs_build(NULL, files, wish->program ? 2 : 1, err);
@@ -163,6 +168,7 @@ void blueprint_release(struct blueprint *blueprint)
     free(blueprint->qemu);
     free(blueprint->icount);
     free(blueprint->image);
+    json_decref(blueprint->stamps);
     firmware_release(&blueprint->firmware);
     *blueprint = BLUEPRINT_EMPTY;
 }

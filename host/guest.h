@@ -28,6 +28,7 @@ struct blueprint {
     char *kernel, *append, *cpu;
     char *agent, *qemu, *icount, *image;
     struct firmware firmware;
+    json_t *stamps; /* of the files in the initramfs, for vm_state_of() */
 };
 
 #define BLUEPRINT_EMPTY ((struct blueprint){.spec.initramfs = -1})

@@ -34,6 +34,17 @@ static bool gather(struct lab *lab, const struct lab_wish *wish, const char *ker
            add_program(lab->files, agent, arch, "agent", err);
 }
 
+static struct vm_state state_of(const struct lab *lab)
+{
+    json_auto_t *contents = json_pack("[s]", lab->config);
+    vm_state_stamp(contents, lab->image);
+    const char *name;
+    json_t *file;
+    json_object_foreach (lab->files, name, file)
+        vm_state_stamp(contents, json_string_value(file));
+    return vm_state_of("lab", &lab->blueprint.spec, contents);
+}
+
 bool lab_prepare(struct lab *lab, const struct lab_wish *wish, const struct fetch_policy *policy,
                  struct error *err)
 {
@@ -44,7 +55,8 @@ bool lab_prepare(struct lab *lab, const struct lab_wish *wish, const struct fetc
     blueprint->kernel = kernel_resolve(kernel, arch, policy, err);
     if (!blueprint->kernel)
         return false;
-    blueprint->append = guest_command_line(arch, arch->emulated_options);
+    AUTO_FREE char *words = guest_emulated_words(arch, wish->append);
+    blueprint->append = guest_command_line(arch, words);
     const char *cpu = wish->cpu ? wish->cpu : arch->lab_cpu;
     blueprint->cpu = text_format("%s", text_equal(cpu, "max") ? arch->lab_max_cpu : cpu);
     blueprint->spec = (struct vm_spec){
@@ -64,10 +76,8 @@ bool lab_prepare(struct lab *lab, const struct lab_wish *wish, const struct fetc
         return true;
     if (!gather(lab, wish, kernel, policy, err))
         return false;
-    json_auto_t *files = json_copy(lab->files);
-    json_object_set_new(files, "image", json_string_nocheck(lab->image));
     if (!wish->cold)
-        lab->state = vm_state_of("lab", &blueprint->spec, files, lab->config);
+        lab->state = state_of(lab);
     return true;
 }
 

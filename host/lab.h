@@ -11,7 +11,7 @@
 
 struct lab_wish {
     const struct arch *arch;
-    const char *kernel, *cpu; /* NULL for the default */
+    const char *kernel, *append, *cpu; /* NULL for the default */
     int cpus; /* 0 for one: the emulator has one instruction count for all its CPUs */
     int guest_memory_mb;
     bool libvirt;         /* the run inside starts its guest through libvirt */

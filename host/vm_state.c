@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/json.h"
@@ -15,30 +14,30 @@
 /* It begins with the ingredients and their NUL. QEMU's stream follows. */
 #define STATE_FILE "state"
 
-/* Reading the files would take a tenth of the run. No write leaves the time of change alone. */
-static void add_file(json_t *ingredients, const char *role, const char *path)
+static bool is_lasting(const json_t *ingredients)
 {
-    struct stat status = {0};
-    if (path)
-        stat(path, &status);
-    push_format(ingredients, "%s %ju:%ju %jd %jd.%09ld", role, (uintmax_t)status.st_dev,
-                (uintmax_t)status.st_ino, (intmax_t)status.st_size, (intmax_t)status.st_ctim.tv_sec,
-                status.st_ctim.tv_nsec);
+    JSON_EACH (ingredient, ingredients)
+        if (!json_is_string(ingredient))
+            return false;
+    return true;
 }
 
-struct vm_state vm_state_of(const char *kind, const struct vm_spec *spec, const json_t *files,
-                            const char *text)
+void vm_state_stamp(json_t *stamps, const char *path)
+{
+    AUTO_FREE char *stamp = file_stamp(path);
+    json_array_append_new(stamps, stamp ? json_string(stamp) : json_null());
+}
+
+struct vm_state vm_state_of(const char *kind, const struct vm_spec *spec, const json_t *contents)
 {
     AUTO_FREE char *command = qemu_launcher.describe(spec);
     AUTO_FREE char *qemu = process_find(spec->qemu);
-    json_auto_t *ingredients = json_array();
-    push_words(ingredients, command, text, NULL);
-    add_file(ingredients, "qemu", qemu);
-    add_file(ingredients, "kernel", spec->kernel);
-    const char *name;
-    json_t *file;
-    json_object_foreach ((json_t *)files, name, file)
-        add_file(ingredients, name, json_string_value(file));
+    json_auto_t *ingredients = json_copy((json_t *)contents);
+    push_words(ingredients, command, NULL);
+    vm_state_stamp(ingredients, qemu);
+    vm_state_stamp(ingredients, spec->kernel);
+    if (!ingredients || !is_lasting(ingredients))
+        return (struct vm_state){0};
     return (struct vm_state){text_format("state-%s-%s", spec->arch->name, kind),
                              shell_line(ingredients)};
 }

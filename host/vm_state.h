@@ -12,10 +12,11 @@ struct vm_state {
     char *ingredients;
 };
 
-/* `files` maps names to the paths of what the initramfs holds, and `text` is whatever else it
- * does. Call this before they are read. */
-struct vm_state vm_state_of(const char *kind, const struct vm_spec *spec, const json_t *files,
-                            const char *text);
+/* Adds a file to a list of ingredients. Do so before it is read. A file that this run has made for
+ * itself, such as an unpacked kernel, rules a state out. */
+void vm_state_stamp(json_t *stamps, const char *path);
+/* `contents` lists the initramfs: stamps, and any other text. */
+struct vm_state vm_state_of(const char *kind, const struct vm_spec *spec, const json_t *contents);
 void vm_state_release(struct vm_state *state);
 
 /* Shows that a machine has survived being saved. */

@@ -17,17 +17,18 @@ struct arch {
     const char *console;        /* the kernel's name for the console */
     const char *channel_device; /* QEMU's -device for the agent's channel */
     const char *channel;        /* and its path in the guest */
-    const char *kernel_options; /* beyond those of every guest, each with a space before it */
-    const char
-        *emulated_options;  /* and those for a kernel under the emulator, the lab's included */
-    const char *why_no_pmu; /* where no guest ever has one */
+    const char *why_no_pmu;     /* where no guest ever has one */
+
+    /* Beyond those of every guest, each with a space before it. */
+    const char *kernel_options;
+    /* For a kernel under the emulator, in the lab too. */
+    const char *emulated_options;
 
     /* The emulated machine that offers KVM. NULL where there is no lab. */
     const char *lab_machine, *lab_cpu;
     const char *lab_max_cpu; /* what --lab-cpu max stands for */
-    const char *const
-        *lab_modules;             /* that KVM needs in Debian's kernels, in order; ends with NULL */
-    const char *const *lab_files; /* that QEMU opens as it runs; ends with NULL */
+    /* What KVM needs in Debian's kernels, in order, and what QEMU opens. Both end with NULL. */
+    const char *const *lab_modules, *const *lab_files;
 };
 
 extern const struct arch arches[]; /* ends with an empty entry */

@@ -19,6 +19,7 @@
 #include "base/deadline.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/process.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "images/manifest.h"
@@ -204,7 +205,9 @@ bool cache_store(const struct cache_entry *entry, struct error *err)
     if (lock < 0)
         return false;
     sweep(folder);
-    bool made = make_generation(entry, folder, err);
+    AUTO_FREE char *scratch = text_format("%s/scratch", folder);
+    CLEANUP(guard_dismiss) struct guard guard = GUARD_NONE;
+    bool made = guard_post(&guard, 0, scratch, err) && make_generation(entry, folder, err);
     sweep(folder);
     return made;
 }

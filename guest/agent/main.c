@@ -12,7 +12,6 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "guest/agent/agent.h"
-
 #include "guest/wire/shorthand.h"
 #include "guest/wire/wire.h"
 
@@ -57,7 +56,6 @@ static bool set_up(struct agent *agent, int argc, char **argv, struct error *err
 
 static bool greet(const struct agent *agent, struct error *err)
 {
-
     json_auto_t *hello =
         json_pack("{si so}", "protocol", WIRE_PROTOCOL, "facts", agent_facts(agent));
     return wire_send(agent->output, hello, deadline_in(SEND_SECONDS), err);

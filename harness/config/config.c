@@ -24,6 +24,7 @@ static const struct option_spec specs[] = {
     {"lab", OPTION_TEXT, "ARCH", "run inside the emulated lab", CHOICES("aarch64", "x86_64"),
      .implied = "aarch64"},
     {"host-kernel", OPTION_PATH, "K", .help = "the lab's kernel (default debian:bookworm)"},
+    {"host-append", OPTION_TEXT, "WORDS", .help = "more words for the lab kernel's command line"},
     {"lab-cpu", OPTION_TEXT, "MODEL",
      .help = "the lab's CPU: neoverse-n1 (VHE), cortex-a57 (nVHE), max"},
     {"lab-cpus", OPTION_NUMBER, "N", "the lab's CPUs (default 1); with more, counts are inexact",

@@ -38,6 +38,13 @@ static bool validate_place(const json_t *config, struct error *err)
     return true;
 }
 
+static bool validate_words(const json_t *config, const char *key, struct error *err)
+{
+    AUTO_FREE char *words = text_format(" %s ", get_text_or(config, key, ""));
+    return !strstr(words, " -- ") ||
+           FAIL(err, "--%s: what follows \"--\" would go to init, which is ours: drop it", key);
+}
+
 static bool validate_boot(const json_t *config, struct error *err)
 {
     const char *key = ANY_OF(config, "kernel", "append");
@@ -45,9 +52,7 @@ static bool validate_boot(const json_t *config, struct error *err)
         return FAIL(err, "--image boots the disk's own kernel and command line: drop --%s", key);
     if (get_text(config, "firmware-vars") && text_equal(get_text(config, "firmware"), "bios"))
         return FAIL(err, "--firmware-vars is for UEFI, and --firmware is bios: drop one");
-    AUTO_FREE char *words = text_format(" %s ", get_text_or(config, "append", ""));
-    return !strstr(words, " -- ") ||
-           FAIL(err, "--append: what follows \"--\" would go to init, which is our agent: drop it");
+    return validate_words(config, "append", err) && validate_words(config, "host-append", err);
 }
 
 static bool validate_push(const json_t *config, struct error *err)

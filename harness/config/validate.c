@@ -63,7 +63,7 @@ static bool validate_values(const json_t *config, const char *path, const json_t
 
 static bool validate_machine(const json_t *config, struct error *err)
 {
-    static const char *const lab_only[] = {"host-kernel", "lab-cpu", "lab-cpus"};
+    static const char *const lab_only[] = {"host-kernel", "host-append", "lab-cpu", "lab-cpus"};
     static const char *const guest_only[] = {"kernel", "cpu", "accel", "launcher"};
     const char *lab = get_text(config, "lab");
     const struct arch *host = lab ? arch_find(lab) : arch_of_host();

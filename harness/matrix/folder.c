@@ -103,7 +103,7 @@ char *matrix_folder_make(json_t *cells, const struct schedule *schedule, struct 
 
 static json_t *essence(const json_t *config)
 {
-    static const char *const incidental[] = {"out", "mirror", "refresh", "timeout"};
+    static const char *const incidental[] = {"out", "mirror", "refresh", "timeout", "cold-boot"};
     json_t *copy = printable_copy(config);
     for (size_t i = 0; i < LENGTH(incidental); i++)
         json_object_del(copy, incidental[i]);

@@ -1,5 +1,7 @@
 #include "harness/measure/run.h"
 
+#include <stdio.h>
+
 #include "base/progress.h"
 #include "base/text.h"
 #include "harness/config/config.h"
@@ -13,7 +15,8 @@ struct lab_run {
     const json_t *config;
     struct record *record;
     struct lab lab;
-    json_t *orders; /* the keys that are held back until the lab stands by; NULL if it will not */
+    json_t *orders;  /* the keys that are held back until the lab stands by; NULL if it will not */
+    char doing[160]; /* its latest line of progress */
 };
 
 static void lab_run_release(struct lab_run *run)
@@ -31,9 +34,10 @@ static int guest_memory_mb(const json_t *config)
 /* The same run, as the program inside is to see it. Policy and fetching stay outside. */
 static json_t *inner_config(const json_t *config)
 {
-    static const char *const outside[] = {
-        "lab",   "host-kernel", "lab-cpu",      "lab-cpus", "out",       "mirror", "refresh",
-        "waive", "require",     "require-view", "dry-run",  "cold-boot", "standby"};
+    static const char *const outside[] = {"lab",       "host-kernel", "host-append",  "lab-cpu",
+                                          "lab-cpus",  "out",         "mirror",       "refresh",
+                                          "waive",     "require",     "require-view", "dry-run",
+                                          "cold-boot", "standby"};
     json_t *inner = printable_copy(config);
     for (size_t i = 0; i < LENGTH(outside); i++)
         json_object_del(inner, outside[i]);
@@ -77,6 +81,7 @@ static bool prepare(struct lab *lab, const json_t *config, const json_t *inner, 
     json_auto_t *files = json_object();
     struct lab_wish wish = {.arch = config_arch(config),
                             .kernel = get_text(config, "host-kernel"),
+                            .append = get_text(config, "host-append"),
                             .cpu = get_text(config, "lab-cpu"),
                             .cpus = (int)get_integer(config, "lab-cpus"),
                             .guest_memory_mb = guest_memory_mb(config),
@@ -137,8 +142,10 @@ static bool hear(void *context, const char *line, struct error *err)
     if (run->orders && (text_equal(line, STANDBY_READY) || text_equal(line, STANDBY_UNFIT)))
         return answer_standby(run, text_equal(line, STANDBY_READY), err);
     if (line[0] != '{') {
-        if (line[0])
+        if (line[0]) {
             progress("lab: %s", line);
+            snprintf(run->doing, sizeof(run->doing), "%s", line);
+        }
         return true;
     }
     json_auto_t *message = wire_parse(line, err);
@@ -148,6 +155,15 @@ static bool hear(void *context, const char *line, struct error *err)
     for (size_t i = 0; i < LENGTH(measured); i++)
         json_object_set(patch, measured[i], json_object_get(message, measured[i]));
     return record_add(run->record, patch, err) || FAIL_WITHIN(err, "was stopped");
+}
+
+/* The program inside keeps the same deadline by a clock that can run slower than ours. Twice as
+ * long lets it speak first, when it can. */
+static bool follow(struct lab_run *run, struct error *err)
+{
+    return lab_follow(&run->lab, &(struct lab_listener){hear, run}, 2 * config_timeout(run->config),
+                      err) ||
+           (run->doing[0] && FAIL_WITHIN(err, "after \"%s\"", run->doing));
 }
 
 bool run_in_lab(const json_t *config, struct record *record, struct error *err)
@@ -163,11 +179,7 @@ bool run_in_lab(const json_t *config, struct record *record, struct error *err)
     }
     if (!prepare(&run.lab, config, inner, err))
         return false;
-
-    /* The program inside keeps the same deadline by a clock that can run slower than ours. Twice
-     * as long lets it speak first, when it can. */
-    if (!start(&run, err) ||
-        !lab_follow(&run.lab, &(struct lab_listener){hear, &run}, 2 * config_timeout(config), err))
+    if (!start(&run, err) || !follow(&run, err))
         return false;
     return get_flag(record->json, "complete") ||
            FAIL(err, "%s",

@@ -40,12 +40,8 @@ static void plan_saving(struct session *session, const struct guest_wish *wish)
     const struct vm_spec *spec = &session->blueprint.spec;
     bool plain = spec->icount && session->launcher == &qemu_launcher && !wish->qemu &&
                  !wish->machine && !wish->qemu_args && !spec->firmware.path && !spec->image.path;
-    if (!plain || get_flag(config, "cold-boot") || get_flag(config, "stream"))
-        return;
-    json_auto_t *files = json_object();
-    json_object_set_new(files, "agent", json_string_nocheck(session->blueprint.agent));
-    json_object_set(files, "program", json_object_get(config, "program"));
-    session->saved_guest = vm_state_of("guest", spec, files, "");
+    if (plain && !get_flag(config, "cold-boot") && !get_flag(config, "stream"))
+        session->saved_guest = vm_state_of("guest", spec, session->blueprint.stamps);
 }
 
 bool session_prepare(struct session *session, const json_t *config, struct record *record,

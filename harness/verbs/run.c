@@ -98,6 +98,14 @@ static int run_single(json_t *cell, const struct schedule *schedule, struct erro
     return gate_status(cells, bisect);
 }
 
+/* No two cells are alike, so each would only replace the state that another has saved. */
+static int run_cell(const json_t *config, struct error *err)
+{
+    json_auto_t *cold = json_copy((json_t *)config);
+    json_object_set_new(cold, "cold-boot", json_true());
+    return run_configured(cold, err);
+}
+
 static bool run_pending(const json_t *cells, const struct schedule *schedule, struct error *err)
 {
     json_auto_t *pending = json_array();
@@ -108,7 +116,7 @@ static bool run_pending(const json_t *cells, const struct schedule *schedule, st
             return false;
         json_array_append(pending, cell);
     }
-    if (!workers_run(pending, schedule->jobs, run_configured, err))
+    if (!workers_run(pending, schedule->jobs, run_cell, err))
         return false;
     JSON_EACH (cell, pending) {
         struct error trouble;

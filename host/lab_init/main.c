@@ -64,7 +64,8 @@ int main(int argc, char **argv)
             perror("pmuskew lab: /dev/fd");
         /* For host/kvm_exits.c, which a kernel without it merely slows down. */
         mount("debugfs", "/sys/kernel/debug", "debugfs", 0, NULL);
-        load_modules(channel); dprintf(channel, "\n" LAB_FAREWELL "%d\n", run_program(channel));
+        load_modules(channel);
+        dprintf(channel, "\n" LAB_FAREWELL "%d\n", run_program(channel));
     }
     boot_power_off(channel);
     return 2;

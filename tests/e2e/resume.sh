@@ -52,7 +52,8 @@ expect_native false --host-kernel kernel
 
 echo "== --cold-boot leaves the state alone"
 before=$(readlink "$saved/current")
-expect_native false --host-kernel kernel --cold-boot
+expect_native false --host-kernel kernel --cold-boot --host-append kpti=1
+expect_json native/run.json '.commands[0] | test("kpti=0 kpti=1 ")'
 [[ $(readlink "$saved/current") == "$before" ]] || fail "--cold-boot saved a state"
 
 echo "== a state that QEMU refuses, and a damaged one"

@@ -143,6 +143,7 @@ kill_runs() {
         run=
         ((status == 128 + $(kill -l "$signal"))) || fail "exit status $status after SIG$signal"
         expect_nothing_left
+        [[ ! $(compgen -G "$cache/state-*/scratch") ]] || fail "half a state is left in the cache"
         expect_record "$signal"
     done
 }
@@ -157,7 +158,6 @@ for machine in guest lab; do
     command=(./pmuskew run --lab)
     [[ $machine == lab ]] || command=(./pmuskew run --arch aarch64 --accel tcg --kernel kernel)
     expect_exit 0 "${command[@]}" --check count.cycles --out warm
-    [[ ! -e $cache/state-aarch64-$machine/scratch ]] || fail "half a state is left in the cache"
 done
 kill_runs 9 qemu started 1500 "${counting[@]}"
 kill_runs 15 lab started 3000 "${counting[@]}"

@@ -156,6 +156,7 @@ static void every_period_is_accounted_for(void **state)
         WRONG("{'refused': 'Invalid argument'}", "refused"),
         IS(STATE_MISSING, "{'count': 0, 'off_pmu_ns': 5}"),
         IS(STATE_MISSING, "{'count': 4000000, 'samples': 4, 'throttled': 2}"),
+        WRONG("{'count': 3000000, 'samples': 4000, 'throttled': 10}", "undercount"),
         WRONG("{'count': 0, 'samples': 4, 'throttled': 2}", "zero"),
         IS(STATE_UNDECIDED, "{'samples': 1, 'interrupts': 10000}"),
         {0},

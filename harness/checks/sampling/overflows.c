@@ -15,6 +15,16 @@ json_t *overflows_request(const char *event)
                      event, ":u", "size", SIZE + PERIOD / 2, "period", PERIOD);
 }
 
+/* A storm of overflows that nobody asked for is throttled too, and is a failure. Each restart may
+ * cut a period short. */
+static bool was_fairly_throttled(const struct trial *trial, int64_t count)
+{
+    int64_t throttled = get_integer(trial->reply, "throttled");
+    int64_t due = scaled(count, 1, get_integer(trial->request, "period"));
+    int64_t taken = sum_of(get_integer(trial->reply, "samples"), get_integer(trial->reply, "lost"));
+    return throttled > 0 && difference(taken, due) <= 1 + (throttled < due ? throttled : due);
+}
+
 bool counter_was_alive(const struct trial *trial, struct finding *finding)
 {
     const char *event = get_text_or(trial->request, "event", "");
@@ -29,7 +39,7 @@ bool counter_was_alive(const struct trial *trial, struct finding *finding)
     else if (get_integer(trial->reply, "off_pmu_ns") > 0)
         finding_is(finding, STATE_MISSING,
                    "the event did not hold a counter throughout: stop the other users of the PMU");
-    else if (count > 0 && get_integer(trial->reply, "throttled") > 0)
+    else if (count > 0 && was_fairly_throttled(trial, count))
         finding_is(finding, STATE_MISSING,
                    "the kernel throttled the event, which stops its counter: raise the sysctl "
                    "kernel.perf_event_max_sample_rate");
