@@ -1,6 +1,7 @@
 #include "harness/compare/verdicts.h"
 
 #include "base/text.h"
+#include "harness/checks/check.h"
 #include "harness/compare/change.h"
 #include "harness/compare/movement.h"
 #include "harness/judge/verdict.h"
@@ -128,16 +129,23 @@ static void name_check(json_t *changes, const json_t *before, const json_t *afte
     }
 }
 
+/* An error ends a check, and so does an action that stops the counters. That explains the parts
+ * that are not tested. */
+static bool was_cut_short(const json_t *entry)
+{
+    const struct check *check = check_find(get_text(entry, "name"));
+    return has_verdict(entry, VERDICT_ERROR) ||
+           (check && check->act && text_equal(get_text(entry, "symptom"), SYMPTOM_FROZEN));
+}
+
 json_t *verdicts_compare(const json_t *before, const json_t *after, int cost_noise)
 {
     json_t *changes = json_array();
     compare_parts(before, after, cost_noise, changes);
-    if (!has_verdict(
-            after,
-            VERDICT_ERROR)) /* an error ends a check, so it explains the parts that are absent */
-        find_lost_parts(before, after, changes);
-    else if (!has_verdict(before, VERDICT_ERROR))
+    if (has_verdict(after, VERDICT_ERROR) && !has_verdict(before, VERDICT_ERROR))
         change_add(changes, CHANGE_BROKEN, true, "%s", reason_of(after));
+    if (!was_cut_short(after))
+        find_lost_parts(before, after, changes);
     if (misses_requirement(after) && !misses_requirement(before) && !has_regression(changes))
         change_add(changes, CHANGE_LOST, true, "%s", reason_of(after));
     name_check(changes, before, after);

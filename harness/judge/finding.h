@@ -38,6 +38,9 @@ bool has_state(const json_t *view, enum state state);
 #define BLAME_HOST_SETUP "host-setup"
 #define BLAME_UNKNOWN "unknown"
 
+/* Of a counter that has stood still since a host action. */
+#define SYMPTOM_FROZEN "frozen"
+
 struct finding {
     enum state state;
     char text[3072];     /* what was seen, with numbers; it follows the view's name */

@@ -94,6 +94,22 @@ static bool broke(const json_t *part)
            get_text(last_item(json_object_get(part, "guest")), "error");
 }
 
+static bool froze(const struct session *session, const struct check *check, const json_t *part)
+{
+    CLEANUP(finding_release) struct finding finding;
+    tally_view(session->record->json, check, part, VIEW_GUEST, &finding);
+    return finding.state == STATE_WRONG && text_equal(finding.symptom, SYMPTOM_FROZEN);
+}
+
+/* An action that stops the counters has nothing to show of sampling. It can also leave an overflow
+ * interrupt raised for good, and the hung guest would turn a clear failure into an error. */
+static bool is_moot(const struct session *session, const struct check *check, const json_t *part,
+                    const json_t *previous)
+{
+    return check->act && previous && get_path(part, "request", "period") &&
+           froze(session, check, previous);
+}
+
 json_t *measure_check(struct session *session, const struct check *check, struct error *err)
 {
     AUTO_FREE char *unmet = unmet_need(session, check);
@@ -104,8 +120,12 @@ json_t *measure_check(struct session *session, const struct check *check, struct
     json_auto_t *measured = json_array();
     check->plan(session->config, planned);
     JSON_EACH (part, planned) {
-        if ((!check->act && !measure_view(session, check, part, VIEW_NATIVE, err)) ||
-            !measure_view(session, check, part, VIEW_GUEST, err))
+        if (is_moot(session, check, part, last_item(measured)))
+            json_array_append_new(
+                ensure_array(part, "guest"),
+                json_pack("{ss}", "missing", "not tried, since this action stops the counters"));
+        else if ((!check->act && !measure_view(session, check, part, VIEW_NATIVE, err)) ||
+                 !measure_view(session, check, part, VIEW_GUEST, err))
             return NULL;
         json_array_append(measured, part);
         if (broke(part)) /* the other parts would only wait out the same deadline */

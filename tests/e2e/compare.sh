@@ -61,6 +61,15 @@ expect_stdout '^gained'
 expect_exit 1 "$pmuskew" compare broken broken
 expect_stdout '^BROKEN .*QEMU died'
 
+# Once a migration stops the counters, sampling is not tried. That alone is no loss.
+untried='.readings["host.migrate"].parts[1].guest = [{missing: "not tried"}]'
+variant sample . "$source_dir/results/sample/run.json"
+variant untried "$untried" sample
+variant frozen '.readings["host.migrate"].parts[].guest[].samples[2, 3].values = [0]' sample
+variant frozen-untried "$untried" frozen
+expect_exit 1 "$pmuskew" compare sample untried
+expect_exit 0 "$pmuskew" compare frozen frozen-untried
+
 expect_exit 1 "$pmuskew" compare bad worse
 expect_stdout '^MOVED .* from 1,000 to 5,000'
 expect_exit 0 "$pmuskew" compare worse bad

@@ -26,5 +26,6 @@ expect() {
 
 expect bookworm 1 pass 64074ca8ca92 pass b1f778a223a2
 expect trixie 1 pass 64074ca8ca92 f2aeb7bbd574 pass
+expect_json trixie-1/run.json 'check("host.migrate").parts[1] | .verdict == "skip"'
 expect trixie-backports 0 pass pass pass pass
 expect_no_qemu

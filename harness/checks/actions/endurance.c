@@ -113,7 +113,7 @@ static void judge_windows(const struct trial *trial, size_t counter, window_judg
     /* Being told of a loss is right only where the host took the counter on purpose. */
     if (finding->state == STATE_MISSING && first_off > WINDOW_BEFORE &&
         !get_path(trial->reply, "action", "held"))
-        finding_wrong(finding, "frozen", "had its pinned event put off the PMU");
+        finding_wrong(finding, SYMPTOM_FROZEN, "had its pinned event put off the PMU");
     if (finding->state != STATE_WRONG)
         return;
     finding_append(finding, " %s the action", when[first_off]);
@@ -125,7 +125,7 @@ static void judge_windows(const struct trial *trial, size_t counter, window_judg
         finding_append(finding, ", so it is wrong even when left alone");
     } else if (finding->skew <= 0 &&
                !sample_count(endurance_window(trial, WINDOW_AFTER), trial->view, counter)) {
-        finding->symptom = "frozen";
+        finding->symptom = SYMPTOM_FROZEN;
         finding_append(finding, ", and its counter has stood still since");
     }
 }
