@@ -104,6 +104,25 @@ static json_t *begin_observing(struct session *session, struct errand *errand)
     return event;
 }
 
+/* Adds to the guest's reply what only the host knows of its action. */
+static void note_action(const struct errand *errand, json_t *reply)
+{
+    const struct check *check = errand->check;
+    if (check && check->act && !errand->acted && json_object_get(reply, "samples"))
+        set_text(reply, "error", "the guest never gave its cue, so the host did not act");
+    if (errand->acted && get_text(reply, "error"))
+        json_object_set_new(
+            reply, "error",
+            json_sprintf("during or after the host's action, %s", get_text(reply, "error")));
+    if (check && check->rehearsed && get_text(reply, "missing")) {
+        json_object_set(reply, "lost", json_object_get(reply, "missing"));
+        json_object_del(reply, "missing");
+    }
+    set_text(reply, "missing", get_text(errand->action.notes, "missing"));
+    if (json_object_size(errand->action.notes))
+        json_object_set(reply, "action", errand->action.notes);
+}
+
 static json_t *ask_guest(struct session *session, const struct check *check, const json_t *request,
                          const json_t *sent, const char *host_fault)
 {
@@ -129,21 +148,9 @@ static json_t *ask_guest(struct session *session, const struct check *check, con
                   "the host encodes the event as %s and the guest otherwise", encoding);
     if (event)
         observer_annotate(&errand.observer, reply);
-    if (check && check->act && !errand.acted && json_object_get(reply, "samples"))
-        set_text(reply, "error", "the guest never gave its cue, so the host did not act");
-    if (errand.acted && get_text(reply, "error"))
-        json_object_set_new(
-            reply, "error",
-            json_sprintf("during or after the host's action, %s", get_text(reply, "error")));
-    if (check && check->rehearsed && get_text(reply, "missing")) {
-        json_object_set(reply, "lost", json_object_get(reply, "missing"));
-        json_object_del(reply, "missing");
-    }
-    set_text(reply, "missing", get_text(errand.action.notes, "missing"));
+    note_action(&errand, reply);
     if (errand.action.spent)
         session_discard(session, VIEW_GUEST);
-    if (json_object_size(errand.action.notes))
-        json_object_set(reply, "action", errand.action.notes);
     return reply;
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "harness/judge/finding.h"
+#include "harness/judge/arithmetic.h"
 
 /* For each instruction. Published: Weaver's 650 interrupts in 226,990,030 instructions, and 130
  * exits that counted in 10,000,016 instructions of a guest on Zen 5. */
@@ -47,11 +47,6 @@ static int64_t arrivals(struct noise_model *model, double mean)
     return count;
 }
 
-static int64_t sum(int64_t a, int64_t b)
-{
-    return (int64_t)((uint64_t)a + (uint64_t)b);
-}
-
 /* Adds events to the sample's tallies. Returns what they, and those already there, count. */
 static int64_t disturb(struct noise_model *model, bool guest, bool exits_tallied,
                        double instructions, json_t *sample)
@@ -59,9 +54,9 @@ static int64_t disturb(struct noise_model *model, bool guest, bool exits_tallied
     double exposure = instructions * (one_in(model, BURST_ONE_IN) ? BURST_FACTOR : 1);
     int64_t had = get_integer(sample, "interrupts");
     int64_t more = arrivals(model, exposure * INTERRUPT_RATE);
-    set_integer(sample, "interrupts", sum(had, more));
-    int64_t excess = sum(sum(had, get_integer(sample, "faults")),
-                         more + arrivals(model, exposure * UNTALLIED_RATE));
+    set_integer(sample, "interrupts", sum_of(had, more));
+    int64_t excess = sum_of(sum_of(had, get_integer(sample, "faults")),
+                            more + arrivals(model, exposure * UNTALLIED_RATE));
     if (!guest)
         return excess;
     /* Each of the guest's interrupts is an exit, and so is each of the host's, which it never
@@ -70,8 +65,8 @@ static int64_t disturb(struct noise_model *model, bool guest, bool exits_tallied
     if (exits_tallied)
         set_integer(
             sample, "exits",
-            sum(json_object_get(sample, "exits") ? get_integer(sample, "exits") : had, exits));
-    return model->exits_count ? sum(excess, sum(had, exits)) : excess;
+            sum_of(json_object_get(sample, "exits") ? get_integer(sample, "exits") : had, exits));
+    return model->exits_count ? sum_of(excess, sum_of(had, exits)) : excess;
 }
 
 /* No interrupt is a conditional branch, and the extra count falls in user mode. */
@@ -87,7 +82,7 @@ static void shift(struct noise_model *model, json_t *count, int64_t excess)
 {
     if (one_in(model, UNDERCOUNT_ONE_IN))
         excess = difference(excess, 1 + below(model, UNDERCOUNT_MOST));
-    json_integer_set(count, sum(json_integer_value(count), excess));
+    json_integer_set(count, sum_of(json_integer_value(count), excess));
 }
 
 static void maybe_go_wild(struct noise_model *model, json_t *count)
@@ -96,7 +91,7 @@ static void maybe_go_wild(struct noise_model *model, json_t *count)
         return;
     int64_t ppm = OUTLIER_LEAST_PPM + below(model, OUTLIER_MOST_PPM - OUTLIER_LEAST_PPM);
     int64_t value = json_integer_value(count);
-    json_integer_set(count, sum(value, scaled(value, one_in(model, 2) ? ppm : -ppm, 1000000)));
+    json_integer_set(count, sum_of(value, scaled(value, one_in(model, 2) ? ppm : -ppm, 1000000)));
 }
 
 static void miscount(struct noise_model *model, enum view view, const json_t *request,

@@ -33,6 +33,28 @@ static bool claim_cores(struct session *session, struct error *err)
                            spare && config_uses_kvm(config), config_timeout(config), err);
 }
 
+static struct guest_wish wish_of(const json_t *config)
+{
+    return (struct guest_wish){.arch = config_arch(config),
+                               .kvm = config_uses_kvm(config),
+                               .kernel = get_text(config, "kernel"),
+                               .cpu = get_text(config, "cpu"),
+                               .program = get_text(config, "program"),
+                               .vcpus = config_vcpus(config),
+                               .memory_mb = (int)get_integer(config, "memory"),
+                               .qemu = get_text(config, "qemu"),
+                               .machine = get_text(config, "machine"),
+                               .append = get_text(config, "append"),
+                               .firmware = get_text(config, "firmware"),
+                               .firmware_vars = get_text(config, "firmware-vars"),
+                               .image = get_text(config, "image"),
+                               .push = get_text(config, "push"),
+                               .ssh_user = get_text(config, "ssh-user"),
+                               .ssh_key = get_text(config, "ssh-key"),
+                               .qemu_args = json_object_get(config, "qemu-arg"),
+                               .hugepages = get_flag(config, "hugepages")};
+}
+
 /* Only a guest in the emulated machine that we know to survive it. The lab saves its own. */
 static void plan_saving(struct session *session, const struct guest_wish *wish)
 {
@@ -57,24 +79,7 @@ bool session_prepare(struct session *session, const json_t *config, struct recor
         !claim_cores(session, err))
         return false;
     struct fetch_policy policy = config_fetch_policy(config);
-    struct guest_wish wish = {.arch = config_arch(config),
-                              .kvm = config_uses_kvm(config),
-                              .kernel = get_text(config, "kernel"),
-                              .cpu = get_text(config, "cpu"),
-                              .program = get_text(config, "program"),
-                              .vcpus = config_vcpus(config),
-                              .memory_mb = (int)get_integer(config, "memory"),
-                              .qemu = get_text(config, "qemu"),
-                              .machine = get_text(config, "machine"),
-                              .append = get_text(config, "append"),
-                              .firmware = get_text(config, "firmware"),
-                              .firmware_vars = get_text(config, "firmware-vars"),
-                              .image = get_text(config, "image"),
-                              .push = get_text(config, "push"),
-                              .ssh_user = get_text(config, "ssh-user"),
-                              .ssh_key = get_text(config, "ssh-key"),
-                              .qemu_args = json_object_get(config, "qemu-arg"),
-                              .hugepages = get_flag(config, "hugepages")};
+    struct guest_wish wish = wish_of(config);
     if (get_flag(config, "native"))
         return true;
     if (!guest_prepare(&session->blueprint, &wish, &policy, err) || !choose_launcher(session, err))
