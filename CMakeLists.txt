@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(pmuskew VERSION 0.1.0 LANGUAGES C ASM)
+project(pmuskew VERSION 0.2.0 LANGUAGES C ASM)
 
 option(PMUSKEW_SANITIZE "Build the unit tests under ASan and UBSan, and nothing static" OFF)
 
