@@ -137,3 +137,5 @@ for figure in doctor list dry-run; do
 done
 peak_memory
 stat -c '%s bytes: %n' "$build"/lib/pmuskew/*/agent
+echo "over 3,650 records:"
+"$(dirname "$0")/history.sh" "$build"

@@ -17,7 +17,7 @@ test_packages=(
 long_test_packages=(
     fakeroot kmod e2fsprogs mtools fdisk cpio openssh-client openssh-server parallel rsync
     os-autoinst libmojo-ioloop-readwriteprocess-perl liblist-moreutils-perl iproute2 curl
-    git dpkg-dev file rpm clang libclang-rt-dev
+    git dpkg-dev file rpm clang libclang-rt-dev time
 )
 lint_packages=(clang-format clang-tidy git shellcheck)
 
