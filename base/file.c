@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "base/deadline.h"
@@ -114,6 +115,16 @@ bool file_exists(const char *format, ...)
     AUTO_FREE char *path = text_vformat(format, args);
     va_end(args);
     return access(path, F_OK) == 0;
+}
+
+bool socket_pair(int *near, int *far, struct error *err)
+{
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+        return FAIL_ERRNO(err, "cannot make a socket");
+    *near = pair[0];
+    *far = pair[1];
+    return true;
 }
 
 bool file_write_all(int fd, const void *data, size_t size)

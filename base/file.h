@@ -20,6 +20,9 @@ bool file_exists(const char *format, ...) PRINTF_LIKE(1);
 /* Text that stays the same for as long as the file does. NULL if it is absent or has no name. */
 char *file_stamp(const char *path);
 
+/* Two connected sockets, closed on exec. */
+bool socket_pair(int *near, int *far, struct error *err);
+
 bool file_write_all(int fd, const void *data, size_t size);
 /* Appends all of the regular file `from` to `to`. */
 bool file_copy_all(int to, int from);

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/socket.h>
 
+#include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
 
@@ -17,14 +17,11 @@ enum { REPLY_LIMIT_KB = 512 };
 bool link_open(struct link *link, const char *peer, int *far_channel, int *far_console,
                struct error *err)
 {
-    int channel[2];
     int console[2];
     *link = LINK_CLOSED;
     link->peer = peer;
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) < 0)
-        return FAIL_ERRNO(err, "cannot make a socket");
-    link->wire.fd = channel[0];
-    *far_channel = channel[1];
+    if (!socket_pair(&link->wire.fd, far_channel, err))
+        return false;
     if (pipe2(console, O_CLOEXEC) < 0)
         return FAIL_ERRNO(err, "cannot make a pipe");
     link->console = console[0];

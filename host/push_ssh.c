@@ -1,7 +1,6 @@
 /* The way in over ssh. The connection then carries all the agent's traffic, so any account does. */
 #include <fcntl.h>
 #include <string.h>
-#include <sys/socket.h>
 
 #include "base/file.h"
 #include "base/json.h"
@@ -55,12 +54,10 @@ static void connection_release(struct connection *connection)
 static bool dial(struct connection *connection, const struct push *push, int port,
                  struct error *why)
 {
-    int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
-        return FAIL_ERRNO(why, "cannot make a socket");
-    AUTO_CLOSE int far_end = pair[1];
-    connection->wire.fd = pair[0];
-    fcntl(pair[0], F_SETFL, O_NONBLOCK);
+    AUTO_CLOSE int far_end = -1;
+    if (!socket_pair(&connection->wire.fd, &far_end, why))
+        return false;
+    fcntl(connection->wire.fd, F_SETFL, O_NONBLOCK);
     connection->complaints = file_nameless(why);
     json_auto_t *argv = ssh_command(push, port);
     return connection->complaints >= 0 &&

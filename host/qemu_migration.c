@@ -4,8 +4,8 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 
+#include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "host/qemu_process.h"
@@ -49,16 +49,6 @@ static bool pack(struct vm *vm, struct luggage *luggage, struct error *err)
         text_format("%.*s%s", (int)(suffix - name), name, strchrnul(vm->spec->machine, ','));
     luggage->spec = *vm->spec;
     luggage->spec.machine = luggage->machine;
-    return true;
-}
-
-static bool make_pair(int *ours, int *theirs, struct error *err)
-{
-    int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
-        return FAIL_ERRNO(err, "cannot make a socket");
-    *ours = pair[0];
-    *theirs = pair[1];
     return true;
 }
 
@@ -107,7 +97,7 @@ bool qemu_migrate(struct vm *vm, const char *program, int seconds, struct error 
     struct vm other = vm_successor(vm);
     AUTO_CLOSE int out = -1;
     AUTO_CLOSE int in = -1;
-    if (!pack(vm, &luggage, err) || !make_pair(&out, &in, err))
+    if (!pack(vm, &luggage, err) || !socket_pair(&out, &in, err))
         return false;
     if (program)
         luggage.spec.qemu = program;
@@ -152,7 +142,7 @@ bool qemu_save(struct vm *vm, int file, struct deadline deadline, struct error *
 {
     AUTO_CLOSE int ours = -1;
     AUTO_CLOSE int theirs = -1;
-    return make_pair(&ours, &theirs, err) && qemu_do(vm, "stop", NULL, err) &&
+    return socket_pair(&ours, &theirs, err) && qemu_do(vm, "stop", NULL, err) &&
            depart(vm, &theirs, err) && carry(ours, file, deadline, err) &&
            await_status(vm, "query-migrate", "completed", deadline, err);
 }
@@ -171,7 +161,7 @@ bool qemu_load(struct vm *vm, const struct vm_spec *spec, int file, struct deadl
 {
     AUTO_CLOSE int ours = -1;
     AUTO_CLOSE int theirs = -1;
-    if (!make_pair(&ours, &theirs, err) || !expect(vm, spec, &theirs, err))
+    if (!socket_pair(&ours, &theirs, err) || !expect(vm, spec, &theirs, err))
         return false;
     fcntl(ours, F_SETFL, O_NONBLOCK);
     /* QEMU may hang up before the last bytes, a description that it does not need. Whether the

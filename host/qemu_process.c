@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
 
+#include "base/file.h"
 #include "base/json.h"
 #include "base/process.h"
 #include "host/kvm_exits.h"
@@ -12,13 +12,8 @@
 
 static bool open_socket(struct wire *near, int *far, struct error *err)
 {
-    int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
-        return FAIL_ERRNO(err, "cannot make a socket");
     wire_close(near);
-    near->fd = pair[0];
-    *far = pair[1];
-    return true;
+    return socket_pair(&near->fd, far, err);
 }
 
 static bool open_guest_agent(struct vm *vm, int *far, struct error *err)
