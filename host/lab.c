@@ -92,16 +92,9 @@ bool lab_resume(struct lab *lab, const struct vm_waker *waker)
 
 static int pack(const struct lab *lab, struct error *err)
 {
-    AUTO_FREE struct initramfs_entry *entries =
-        calloc(1 + json_object_size(lab->files), sizeof(*entries));
-    if (!entries)
-        abort();
-    size_t count = 0;
+    AUTO_FREE struct initramfs_entry *entries = initramfs_entries(lab->files);
+    size_t count = json_object_size(lab->files);
     entries[count++] = (struct initramfs_entry){.name = LAB_CONFIG, .text = lab->config};
-    const char *name;
-    json_t *file;
-    json_object_foreach (lab->files, name, file)
-        entries[count++] = (struct initramfs_entry){.name = name, .file = json_string_value(file)};
     return initramfs_build(lab->image, entries, count, err);
 }
 

@@ -86,7 +86,6 @@ static bool fill(const void *context, const char *scratch, const char *product, 
 {
     (void)scratch;
     const struct saving *saving = context;
-
     AUTO_FREE char *path = text_format("%s/" STATE_FILE, product);
     /* It may hold the user's own kernel and program. */
     AUTO_CLOSE int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

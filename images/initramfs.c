@@ -136,3 +136,16 @@ int initramfs_build(const char *base, const struct initramfs_entry *entries, siz
     lseek(fd, 0, SEEK_SET);
     return take_fd(&fd);
 }
+
+struct initramfs_entry *initramfs_entries(json_t *files)
+{
+    struct initramfs_entry *entries = calloc(json_object_size(files) + 1, sizeof(*entries));
+    if (!entries)
+        abort();
+    size_t count = 0;
+    const char *name;
+    json_t *file;
+    json_object_foreach (files, name, file)
+        entries[count++] = (struct initramfs_entry){.name = name, .file = json_string_value(file)};
+    return entries;
+}

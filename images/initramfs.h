@@ -1,6 +1,7 @@
 /* An initramfs, built in an anonymous file that ends with its last descriptor. */
 #pragma once
 
+#include <jansson.h>
 #include <stddef.h>
 
 #include "base/error.h"
@@ -10,6 +11,10 @@ struct initramfs_entry {
     const char *file; /* the file to copy, with its mode */
     const char *text; /* or, if `file` is NULL, the contents */
 };
+
+/* An entry for each member of `files`, which maps paths inside to paths here, and one empty entry
+ * after them. They borrow its strings. */
+struct initramfs_entry *initramfs_entries(json_t *files);
 
 /* Returns a close-on-exec descriptor, or -1. `base`, if not NULL, is the path of a ready part
  * that goes first. */

@@ -104,16 +104,11 @@ static bool collect_files(const char *tree, const struct lab_order *order, json_
 
 static bool write_image(const char *path, json_t *files, struct error *err)
 {
-    AUTO_FREE struct initramfs_entry *entries = calloc(json_object_size(files), sizeof(*entries));
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (!entries || fd < 0)
+    if (fd < 0)
         return FAIL_ERRNO(err, "cannot write %s", path);
-    size_t count = 0;
-    const char *name;
-    json_t *file;
-    json_object_foreach (files, name, file)
-        entries[count++] = (struct initramfs_entry){.name = name, .file = json_string_value(file)};
-    return initramfs_write(fd, entries, count, err);
+    AUTO_FREE struct initramfs_entry *entries = initramfs_entries(files);
+    return initramfs_write(fd, entries, json_object_size(files), err);
 }
 
 static bool fill(const void *context, const char *scratch, const char *product, struct error *err)
